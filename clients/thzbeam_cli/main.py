@@ -1,0 +1,43 @@
+"""The entry point: gathers the commands and turns a user's error into one line."""
+
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+from thzbeam.errors import ThzbeamError
+from thzbeam_cli import commands
+
+_EXTRAS = {
+    "torch": "train",
+    "onnx": "train",
+    "onnxscript": "train",
+    "locust": "load",
+    "distributed": "cluster",
+}
+
+
+def create_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Beam training for terahertz links.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for module in pkgutil.iter_modules(commands.__path__):
+        app.command()(getattr(import_module(f"{commands.__name__}.{module.name}"), module.name))
+    return app
+
+
+def main() -> None:
+    try:
+        create_app()(prog_name="thzbeam")
+    except (ThzbeamError, OSError) as error:
+        sys.exit(f"thzbeam: {error}")
+    except ModuleNotFoundError as error:
+        if error.name not in _EXTRAS:
+            raise
+        extra = _EXTRAS[error.name]
+        sys.exit(f"thzbeam: this needs {error.name}; in the checkout run pip install '.[{extra}]'")

@@ -1,0 +1,18 @@
+"""The one way that hot loops are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile plain loops with Numba on first call, and keep the machine code on disk.
+
+    Kernels release the GIL and assume finite values. Numba's cache notices changes to a
+    kernel's own file only, so a kernel calls no kernel from another file.
+    """
+    options = {"cache": True, "nogil": True, "fastmath": True, "error_model": "numpy"}
+    return cast(Function, numba.njit(**options)(function))

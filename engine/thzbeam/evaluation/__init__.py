@@ -1,0 +1,1 @@
+"""Simulated links, metrics and comparisons."""

@@ -1,0 +1,84 @@
+"""Schemes played on identical seeded links, on any workers."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+
+from thzbeam.evaluation.metrics import Score, score
+from thzbeam.parallel import IN_PROCESS, Workers
+from thzbeam.physics.radio import Link, Radio, RadioModel
+from thzbeam.profiles.store import Profile
+from thzbeam.progress import Track, silent
+from thzbeam.schemes.loop import play
+from thzbeam.schemes.protocol import Scheme
+
+SchemeFactory = Callable[[Profile[Any]], Scheme]
+
+_LINKS_PER_TASK = 50
+
+
+class LinkSource(Protocol):
+    """Makes links. It travels to workers, so it is small and picklable."""
+
+    def __call__(self, numbers: range, rng: np.random.Generator) -> Sequence[Link]:
+        """One link for each of `numbers`; a source of recorded channels indexes by them."""
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A scheme, and the radio that it is given."""
+
+    make_scheme: SchemeFactory
+    radio: RadioModel
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Links that every entrant meets alike."""
+
+    profile: Profile[Any]
+    links: LinkSource
+    num_links: int
+    seed: int | tuple[int, ...] = 0
+
+    def run(
+        self, entrants: Mapping[str, Entrant], workers: Workers = IN_PROCESS, track: Track = silent
+    ) -> dict[str, list[Score]]:
+        """Each entrant's score on each link. The same seed gives the same scores anywhere."""
+        scores: dict[str, list[Score]] = {name: [] for name in entrants}
+        batches = self.batches()
+        results = workers.map(partial(self._run_batch, entrants), batches)
+        for result in track(results, "Playing links", len(batches)):
+            for name, batch in result.items():
+                scores[name] += batch
+        return scores
+
+    def batches(self) -> list[range]:
+        """The links' numbers, split into tasks."""
+        starts = range(0, self.num_links, _LINKS_PER_TASK)
+        return [range(s, min(s + _LINKS_PER_TASK, self.num_links)) for s in starts]
+
+    def draw(self, numbers: range) -> Sequence[Link]:
+        """The links of one of `batches`."""
+        return self.links(numbers, self._rng(0, numbers.start))
+
+    def radios(self, numbers: range, links: Sequence[Link], model: RadioModel) -> Iterator[Radio]:
+        """A fresh radio on each link, whose level and noise depend on the link's number alone."""
+        for number, link in zip(numbers, links, strict=True):
+            yield Radio(link, model, self._rng(1, number))
+
+    def _run_batch(self, entrants: Mapping[str, Entrant], numbers: range) -> dict[str, list[Score]]:
+        links = self.draw(numbers)
+        scores = {}
+        for name, entrant in entrants.items():
+            scheme = entrant.make_scheme(self.profile)
+            radios = self.radios(numbers, links, entrant.radio)
+            pairs = zip(radios, links, strict=True)
+            scores[name] = [score(play(scheme, radio), link) for radio, link in pairs]
+        return scores
+
+    def _rng(self, *key: int) -> np.random.Generator:
+        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=key))

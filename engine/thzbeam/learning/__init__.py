@@ -1,0 +1,1 @@
+"""Networks and their training. Needs the `train` extra."""

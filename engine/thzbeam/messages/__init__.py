@@ -1,0 +1,1 @@
+"""Requests, answers and settings, written once for the engine, service and clients."""

@@ -1,0 +1,99 @@
+"""What all messages share: strict fields, nulls, NumPy values and short errors."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic_core import PydanticUseDefault
+
+from thzbeam.errors import InputError
+
+MAX_DECIBELS = 3000.0
+_MAX_PROBLEMS = 3
+_MAX_NAME_LENGTH = 40
+
+Decibels = Annotated[float, Field(ge=-MAX_DECIBELS, le=MAX_DECIBELS)]
+PowerStep = Annotated[float, Field(ge=0, le=10)]
+ProfileName = Annotated[str, Field(min_length=1, max_length=128)]
+
+
+class Message(BaseModel):
+    """Input from a user: unknown fields, NaN and booleans posing as numbers are refused."""
+
+    model_config = ConfigDict(
+        strict=True, extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True
+    )
+
+    @classmethod
+    def of(cls, **fields: Any) -> Self:
+        """Build from Python or NumPy values. In a list of powers, NaN is an unheard probe."""
+        try:
+            return cls.model_validate({name: _plain(name, v) for name, v in fields.items()})
+        except ValidationError as error:
+            raise InputError(describe(error.errors())) from None
+
+
+class Answer(BaseModel):
+    """Output of the service. Clients ignore fields that a newer service adds."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Attributed(Answer):
+    """What every beam answer carries."""
+
+    confidence: float = Field(
+        ge=0, le=1, description="The chance of being within 1 dB of an exhaustive sweep."
+    )
+    profile: str
+    method: str = Field(description="The method that answered.")
+    model_version: str
+
+
+def or_default(kind: Any) -> BeforeValidator:
+    """Marks a field of type `kind` whose `null` counts as absent."""
+    return BeforeValidator(_refuse_null, json_schema_input_type=kind | None)
+
+
+def describe(problems: Iterable[Mapping[str, Any]]) -> str:
+    """One short line from pydantic's errors: the field, what arrived, what would work."""
+    lines = [
+        _describe_one(problem) for problem, _ in zip(problems, range(_MAX_PROBLEMS), strict=False)
+    ]
+    return "; ".join(lines)
+
+
+def _describe_one(problem: Mapping[str, Any]) -> str:
+    place = ".".join(str(part)[:_MAX_NAME_LENGTH] for part in problem["loc"])
+    message = problem["msg"].removeprefix("Value error, ")
+    value = problem.get("input")
+    if problem["type"] == "extra_forbidden":
+        message = "unknown field; remove it or check its spelling"
+    elif problem["type"] not in ("missing", "value_error", "json_invalid"):
+        short = isinstance(value, float | bool) or (isinstance(value, int) and abs(value) < 1e15)
+        message += f", got {value if short else 'null' if value is None else type(value).__name__}"
+    return f"{place}: {message}" if place else str(message)
+
+
+def _refuse_null(value: Any) -> Any:
+    if value is None:
+        raise PydanticUseDefault
+    return value
+
+
+def _plain(name: str, value: Any) -> Any:
+    if name == "iq" and not isinstance(value, Mapping | BaseModel | None):
+        samples = _plain("", value)
+        if isinstance(samples, list) and all(isinstance(v, complex | float | int) for v in samples):
+            return {"re": [v.real for v in samples], "im": [v.imag for v in samples]}
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    elif isinstance(value, Mapping):
+        return {key: _plain(key, item) for key, item in value.items()}
+    elif isinstance(value, list | tuple | range):
+        value = [_plain("", item) for item in value]
+    if "power_" not in name:
+        return value
+    if isinstance(value, list):
+        return [item if item == item else None for item in value]
+    return value if value == value else None

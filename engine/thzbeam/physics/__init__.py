@@ -1,0 +1,1 @@
+"""Arrays, beams, codebooks, propagation and radios. See docs/conventions.md."""

@@ -1,0 +1,110 @@
+"""The endpoints in process: the service is a shell around this class."""
+
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+from thzbeam.errors import InputError, UnknownNameError
+from thzbeam.messages.airy import AiryAnswer, AiryRequest
+from thzbeam.messages.measured import MeasuredAnswer, MeasuredRequest
+from thzbeam.messages.pair import PairAnswer, PairRequest
+from thzbeam.messages.profiles import ProbeTable, ProfileInfo
+from thzbeam.profiles.store import Profile, load_profile, profile_folders
+from thzbeam.schemes.airy.responder import AiryResponder
+from thzbeam.schemes.measured import MeasuredResponder
+from thzbeam.schemes.pair.responder import PairResponder
+from thzbeam.schemes.responder import Responder
+
+Request = AiryRequest | PairRequest | MeasuredRequest
+
+_KINDS: dict[str, tuple[type[Request], Callable[[Profile[Any]], Responder]]] = {
+    "airy": (AiryRequest, AiryResponder),
+    "umimo": (PairRequest, PairResponder),
+    "measured": (MeasuredRequest, MeasuredResponder),
+}
+
+
+class Predictor:
+    """Answers requests from a fixed set of profiles. It keeps nothing between requests."""
+
+    def __init__(self, profiles: Iterable[Profile[Any]]) -> None:
+        self._profiles = {profile.name: profile for profile in profiles}
+        self._responders = {name: _responder(p) for name, p in self._profiles.items()}
+
+    @classmethod
+    def load(cls, profiles_dir: str | Path | None = None) -> Self:
+        """The bundled profiles, and each folder in `profiles_dir`."""
+        folders = profile_folders(None if profiles_dir is None else Path(profiles_dir))
+        return cls(map(load_profile, folders.values()))
+
+    def respond(self, request: Request) -> dict[str, Any]:
+        """The answer to any request, as plain JSON values."""
+        profile = self._profiles.get(request.profile)
+        if profile is None or not isinstance(request, _KINDS[profile.settings.kind][0]):
+            suitable = ", ".join(
+                name
+                for name, other in self._profiles.items()
+                if isinstance(request, _KINDS[other.settings.kind][0])
+            )
+            advice = f"use one of {suitable}" if suitable else "none is loaded for this endpoint"
+            if profile is None:
+                raise UnknownNameError(f"profile: none has that name; {advice}")
+            raise InputError(f"profile: got one of kind {profile.settings.kind}; {advice}")
+        return self._responders[profile.name].respond(request)
+
+    def airy_candidates(self, **fields: Any) -> AiryAnswer:
+        return AiryAnswer.model_validate(self.respond(AiryRequest.of(**fields)))
+
+    def beam_pair(self, **fields: Any) -> PairAnswer:
+        return PairAnswer.model_validate(self.respond(PairRequest.of(**fields)))
+
+    def measured_candidates(self, **fields: Any) -> MeasuredAnswer:
+        return MeasuredAnswer.model_validate(self.respond(MeasuredRequest.of(**fields)))
+
+    def profiles(self) -> list[ProfileInfo]:
+        return [self.profile(name) for name in self._profiles]
+
+    def profile(self, name: str) -> ProfileInfo:
+        responder, profile = self._find(name), self._profiles[name]
+        return ProfileInfo(
+            name=name,
+            kind=profile.settings.kind,
+            model_version=profile.model_version,
+            methods=list(responder.methods),
+            probe_sets=list(responder.probe_sets),
+            probes=getattr(profile.settings, "probes", None)
+            if profile.settings.kind == "measured"
+            else None,
+            settings=profile.settings,
+            quality=dict(profile.quality),
+        )
+
+    def probes(self, profile: str, probe_set: str) -> ProbeTable:
+        responder = self._find(profile)
+        if probe_set not in responder.probe_sets:
+            names = ", ".join(responder.probe_sets) or "none"
+            raise UnknownNameError(f"probe set: none has that name; this profile has {names}")
+        return ProbeTable(phases_rad=responder.probe_phases(probe_set).tolist())
+
+    def examples(self, name: str) -> dict[str, dict[str, Any]]:
+        """Titled request bodies that work for a profile."""
+        return self._find(name).examples()
+
+    def warm(self) -> None:
+        """Build every table and run every method once, so that no request has to."""
+        for name, profile in self._profiles.items():
+            for body in self.examples(name).values():
+                self.respond(_KINDS[profile.settings.kind][0].of(**body))
+
+    def _find(self, name: str) -> Responder:
+        if name not in self._responders:
+            names = ", ".join(self._profiles)
+            raise UnknownNameError(f"profile: none has that name; use one of {names}")
+        return self._responders[name]
+
+
+@lru_cache(maxsize=8)
+def _responder(profile: Profile[Any]) -> Responder:
+    # Tables take a second to build, and a worker process meets the same profile in every task.
+    return _KINDS[profile.settings.kind][1](profile)

@@ -1,0 +1,1 @@
+"""Deployments on disk: settings, trained models and measured quality."""

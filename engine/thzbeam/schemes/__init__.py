@@ -1,0 +1,1 @@
+"""Beam-training schemes: measurements in, ranked beams and next probes out."""

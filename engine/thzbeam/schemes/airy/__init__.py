@@ -1,0 +1,1 @@
+"""Schemes for one large array and a receiver in its near field."""
