@@ -1,0 +1,28 @@
+"""The built-in schemes as entrants of a trial."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from thzbeam.evaluation.trials import Entrant
+from thzbeam.physics.radio import RadioModel
+from thzbeam.predictor import Predictor
+from thzbeam.profiles.store import Profile
+from thzbeam.schemes.catalog import CATALOGS, find_listing
+from thzbeam.schemes.protocol import Scheme
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    """Makes the named scheme, answering in process."""
+
+    name: str
+
+    def __call__(self, profile: Profile[Any]) -> Scheme:
+        listing = CATALOGS[profile.settings.kind][self.name]
+        return listing.make(Predictor([profile]), profile.name)
+
+
+def builtin_entrant(name: str, profile: Profile[Any], radio: RadioModel) -> Entrant:
+    """A built-in scheme on `radio`, or on its coherent twin if the scheme needs phase."""
+    listing = find_listing(name, Predictor([profile]).profile(profile.name))
+    return Entrant(BuiltIn(name), listing.radio(radio))

@@ -1,0 +1,29 @@
+"""The built-in schemes of each kind of profile, by name."""
+
+from collections.abc import Mapping
+
+from thzbeam.errors import InputError
+from thzbeam.messages.profiles import ProfileInfo
+from thzbeam.schemes.airy import catalog as airy
+from thzbeam.schemes.listing import Listing
+from thzbeam.schemes.pair import catalog as pair
+
+CATALOGS: Mapping[str, Mapping[str, Listing]] = {"airy": airy.CATALOG, "umimo": pair.CATALOG}
+
+
+def listings(profile: ProfileInfo) -> dict[str, Listing]:
+    """The schemes that can run on a profile."""
+    return {
+        name: listing
+        for name, listing in CATALOGS.get(profile.kind, {}).items()
+        if listing.needs_method in (None, *profile.methods)
+    }
+
+
+def find_listing(name: str, profile: ProfileInfo) -> Listing:
+    """One of `listings`, or an error that names them."""
+    known = listings(profile)
+    if name not in known:
+        choices = f"use one of {', '.join(known)}" if known else "it has no simulated link"
+        raise InputError(f"profile {profile.name} has no scheme {name}; {choices}")
+    return known[name]
