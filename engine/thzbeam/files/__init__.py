@@ -1,0 +1,1 @@
+"""Users' files: sweeps and channels in, beam tables out."""
