@@ -62,8 +62,10 @@ class AiryRequest(Message):
     probes: Annotated[list[Annotated[int, Field(ge=0, lt=MAX_VALUES)]], _VALUES] | None = Field(
         None, description="The values' beams; by default all of `dft`, or the first of `compact`."
     )
-    max_probes: Annotated[_Budget, or_default(_Budget)] = Field(
-        255, description="The total after which no more probes are asked for."
+    max_probes: _Budget | None = Field(
+        None,
+        description="The total after which no more probes are asked for. By default 255, or the "
+        "number of elements if that is more.",
     )
     noise_db: Decibels | None = Field(
         None, description="One probe's noise power on the values' scale; estimated if absent."

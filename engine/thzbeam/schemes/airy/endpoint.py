@@ -1,0 +1,80 @@
+"""`/airy/candidates` as a scheme, whether it is answered in process or over HTTP."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from thzbeam.errors import InputError
+from thzbeam.messages.airy import AiryAnswer
+from thzbeam.messages.airy_settings import AirySettings
+from thzbeam.messages.endpoints import Endpoints
+from thzbeam.physics.beams import Beams, BeamTable, Codewords, Weights
+from thzbeam.physics.radio import Round
+from thzbeam.schemes.airy.deployment import Deployment, deployment_of
+from thzbeam.schemes.protocol import Step
+
+
+def deployment_at(endpoints: Endpoints, profile: str) -> Deployment:
+    """The deployment behind one of the endpoints' profiles."""
+    settings = endpoints.profile(profile).settings
+    if not isinstance(settings, AirySettings):
+        raise InputError(f"profile {profile} is of kind {settings.kind}; give an airy one")
+    return deployment_of(settings)
+
+
+class AiryEndpoint:
+    """Sends all that was measured, and `fields`, with each request.
+
+    Complex samples are sent when the radio gives them, unless `powers_only` is set.
+    """
+
+    def __init__(
+        self, endpoints: Endpoints, profile: str, *, powers_only: bool = False, **fields: Any
+    ) -> None:
+        self._endpoints, self._powers_only = endpoints, powers_only
+        self._fields = {"profile": profile, "probe_set": "dft", **fields}
+        self._deployment = deployment_at(endpoints, profile)
+
+    def request(self, rounds: Sequence[Round]) -> dict[str, Any]:
+        """The request's fields after some rounds of this scheme's own probes."""
+        if not rounds:
+            return self._fields
+        last = rounds[-1]
+        measured: dict[str, Any] = {"noise_db": last.noise_db}
+        indices = [r.probes.indices for r in rounds if isinstance(r.probes, Codewords)]
+        if last.iq is None or self._powers_only:
+            measured["power_db"] = np.concatenate([r.power_db for r in rounds])
+            measured["power_step_db"] = last.power_step_db
+        else:
+            measured["iq"] = np.concatenate([r.iq for r in rounds if r.iq is not None])
+        return {"probes": np.concatenate(indices), **measured, **self._fields}
+
+    def answer(self, rounds: Sequence[Round]) -> AiryAnswer:
+        return self._endpoints.airy_candidates(**self.request(rounds))
+
+    def step(self, rounds: Sequence[Round]) -> Step:
+        answer = self.answer(rounds)
+        next_probes = Codewords(self._table, np.array(answer.next_probes, int))
+        return Step(next_probes, self.beams(answer), answer.confidence, sweep=True)
+
+    def beams(self, answer: AiryAnswer) -> Beams | None:
+        """An answer's candidates as the array would radiate them."""
+        if not answer.candidates:
+            return None
+        array, codebook = self._deployment.array, self._deployment.codebook
+        if answer.candidates[0].phases_rad is not None:
+            return Weights(array.radiate(np.array([c.phases_rad for c in answer.candidates])))
+        places = np.array([c.index for c in answer.candidates])
+        indices = np.asarray(np.ravel_multi_index(tuple(places.T), codebook.shape))
+        if bits := self._fields.get("phase_bits") or array.phase_bits:
+            return Weights(array.radiate(array.command(codebook.phases(indices), bits)))
+        return Codewords(codebook, indices)
+
+    @cached_property
+    def _table(self) -> BeamTable:
+        if self._fields["probe_set"] == "dft":
+            return self._deployment.dft
+        table = self._endpoints.probes(self._fields["profile"], self._fields["probe_set"])
+        return BeamTable(self._deployment.array.radiate(table.phases_rad))
