@@ -1,0 +1,93 @@
+"""JSON and JSON Lines as named arrays."""
+
+import json
+from math import nan
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thzbeam.errors import InputError
+from thzbeam.files.cells import not_a_number, number
+
+SUFFIXES = (".json", ".jsonl", ".ndjson")
+MAX_BYTES = 2**29
+
+_PLAIN = {float, int, type(None)}
+
+
+def read_document(path: Path) -> Any:
+    """The file's value; for JSON Lines, the list of its lines' values."""
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is over {MAX_BYTES >> 20} MiB of JSON; save it as CSV or NPY")
+    # The standard parser, because it takes the NaN that Python's own writer emits.
+    try:
+        if path.suffix.lower() == ".json":
+            return json.loads(path.read_bytes())
+        with path.open("rb") as lines:
+            return [json.loads(line) for line in lines if line.strip()]
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}") from None
+
+
+def lists_in(value: Any, name: str = "") -> dict[str, Any]:
+    """Each list of numbers by its dotted name. A list of objects gives a list for each key."""
+    if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+        if _is_record(value[0]):
+            return {name: value}
+        value = {key: [item.get(key) for item in value] for key in value[0]}
+    if not isinstance(value, dict):
+        return {name: value} if isinstance(value, list) and value else {}
+    if value.keys() in ({"re", "im"}, {"real", "imag"}):
+        return {name: value}
+    found = {}
+    for key, item in value.items():
+        found |= lists_in(item, f"{name}.{key}" if name else key)
+    return found
+
+
+def to_array(value: Any, place: str) -> tuple[NDArray[Any], list[str] | None]:
+    """One of `lists_in` as an array and, for a list of flat objects, its columns' names."""
+    if isinstance(value, dict):
+        real, imaginary = (to_array(value[key], place)[0] for key in sorted(value, reverse=True))
+        if real.shape != imaginary.shape:
+            raise InputError(f"{place}: got real {real.shape} and imaginary {imaginary.shape}")
+        return real + 1j * imaginary, None
+    names = None
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        keys = {key: item for record in reversed(value) for key, item in record.items()}
+        names = [k for k, item in keys.items() if not isinstance(item, str) or _is_numeric(item)]
+        value = [[record.get(key) for key in names] for record in value]
+    try:
+        rows = _numbers(value, place)
+        try:
+            return np.array(rows, float), names
+        except TypeError:
+            return np.array(rows, complex), names
+    except InputError:
+        raise
+    except (ValueError, OverflowError, RecursionError):
+        raise InputError(
+            f"{place}: its lists differ in length; give each as many numbers, "
+            "with null for an unheard beam"
+        ) from None
+
+
+def _is_record(item: dict[str, Any]) -> bool:
+    flat = not any(isinstance(cell, list | dict) for cell in item.values())
+    return flat and item.keys() not in ({"re", "im"}, {"real", "imag"})
+
+
+def _is_numeric(text: str) -> bool:
+    return number(text) is not None
+
+
+def _numbers(value: Any, place: str) -> Any:
+    if isinstance(value, list):
+        return value if set(map(type, value)) <= _PLAIN else [_numbers(v, place) for v in value]
+    if type(value) in _PLAIN:
+        return nan if value is None else value
+    if not isinstance(value, str) or not _is_numeric(value):
+        raise not_a_number(place, value)
+    return number(value)

@@ -1,0 +1,160 @@
+"""Files of named arrays: NPY, NPZ, MATLAB of any version, HDF5 and JSON."""
+
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+import scipy.io
+from numpy.typing import NDArray
+
+from thzbeam.errors import InputError
+from thzbeam.files import documents
+
+MAX_VALUES = 2**28
+SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", *documents.SUFFIXES)
+
+_MAX_LISTED = 8
+_NUMERIC = "iufc"
+
+Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A numeric array that is loaded only if it is wanted."""
+
+    shape: Shape
+    load: Callable[[], NDArray[Any]]
+    column_names: list[str] | None = None
+
+
+def read_variable(
+    path: Path, name: str | None, suits: Callable[[Shape], bool], option: str = "--variable"
+) -> tuple[str, NDArray[Any], list[str] | None]:
+    """The name, values and column names of the array that is named, alone, or alone in suiting."""
+    with _readable(path):
+        variables = _variables(path, name)
+        if not variables:
+            raise InputError(f"{path} holds no array of numbers")
+        if name is None:
+            suiting = [key for key, v in variables.items() if suits(v.shape)] or list(variables)
+            name = suiting[0] if len(suiting) == 1 else None
+        if name is None or name not in variables:
+            listed = [f"{key[:40]!r} {v.shape}" for key, v in variables.items()][:_MAX_LISTED]
+            raise InputError(f"{path} holds {', '.join(listed)}; choose one with {option} NAME")
+        variable = variables[name]
+        _check_size(path, variable.shape)
+        if 0 in variable.shape:
+            raise InputError(f"{path} holds an empty array")
+        return name, variable.load(), variable.column_names
+
+
+@contextmanager
+def _readable(path: Path) -> Iterator[None]:
+    with path.open("rb"):  # A missing file is reported as missing, not as damaged.
+        pass
+    damage = (ValueError, OSError, EOFError, TypeError, IndexError, KeyError, RecursionError)
+    try:
+        yield
+    except InputError:
+        raise
+    except (*damage, zipfile.BadZipFile, zlib.error, scipy.io.matlab.MatReadError) as error:
+        kind = path.suffix[1:].upper()
+        advice = "with save -v7" if kind == "MAT" else "as a plain array of numbers"
+        cause = str(error).split(". ")[0]
+        raise InputError(f"{path} is not readable as {kind} ({cause}); save it {advice}") from None
+
+
+def _check_size(path: Path, shape: Shape) -> None:
+    if prod(shape) > MAX_VALUES:
+        raise InputError(f"{path} holds {prod(shape):,} values; split it to {MAX_VALUES:,} a file")
+
+
+def _variables(path: Path, wanted: str | None) -> dict[str, Variable]:
+    suffix = path.suffix.lower()
+    if suffix in documents.SUFFIXES:
+        return _json(path, wanted)
+    if suffix == ".npy":
+        array = np.lib.format.open_memmap(path, mode="r")  # type: ignore[no-untyped-call,unused-ignore]
+        return dict(_arrays_in(wanted or "", array))
+    if suffix == ".npz":
+        return _npz(path)
+    if suffix != ".mat" or h5py.is_hdf5(path):
+        return _hdf5(path)
+    for _, shape, _ in scipy.io.whosmat(str(path)):
+        _check_size(path, shape)
+    arrays = scipy.io.loadmat(str(path), spmatrix=False)
+    return dict(pair for key, v in arrays.items() if key[0] != "_" for pair in _arrays_in(key, v))
+
+
+def _arrays_in(name: str, value: Any) -> Iterator[tuple[str, Variable]]:
+    if not isinstance(value, np.ndarray):
+        return
+    if value.dtype.kind in _NUMERIC:
+        yield name, Variable(value.shape, lambda: value)
+    elif value.dtype.names and value.size == 1:  # A MATLAB struct.
+        for field in value.dtype.names:
+            yield from _arrays_in(f"{name}.{field}", value[field].item())
+
+
+def _json(path: Path, wanted: str | None) -> dict[str, Variable]:
+    lists = documents.lists_in(documents.read_document(path))
+    variables = {}
+    for name, value in lists.items():
+        # A list of labels beside the numbers is no candidate, but a flaw in numbers is an error.
+        is_labels = len(lists) > 1 and isinstance(value, list) and isinstance(value[0], str | bool)
+        with suppress(*([InputError] if is_labels or wanted not in (None, name) else [])):
+            array, names = documents.to_array(value, f"{path} {name}".strip())
+            variables[name] = Variable(array.shape, partial(np.asarray, array), names)
+    return variables
+
+
+def _npz(path: Path) -> dict[str, Variable]:
+    def load(member: str) -> NDArray[Any]:
+        with zipfile.ZipFile(path) as archive, archive.open(member) as file:
+            return np.lib.format.read_array(file, allow_pickle=False)
+
+    variables = {}
+    with zipfile.ZipFile(path) as archive:
+        for member in archive.namelist():
+            with archive.open(member) as file:
+                old = np.lib.format.read_magic(file) == (1, 0)
+                formats = np.lib.format
+                read = formats.read_array_header_1_0 if old else formats.read_array_header_2_0
+                shape, _, dtype = read(file)
+            if dtype.kind in _NUMERIC:
+                variables[member.removesuffix(".npy")] = Variable(shape, partial(load, member))
+    return variables
+
+
+def _hdf5(path: Path) -> dict[str, Variable]:
+    # MATLAB stores its axes in reverse, and complex numbers as pairs of fields.
+    order = -1 if path.suffix.lower() == ".mat" else 1
+
+    def load(name: str) -> NDArray[Any]:
+        with h5py.File(path, "r") as file:
+            array = np.asarray(file[name])
+        array = array["real"] + 1j * array["imag"] if array.dtype.names else array
+        return array.T if order < 0 else array
+
+    def visit(name: str, item: Any) -> None:
+        if not isinstance(item, h5py.Dataset) or name.startswith("#") or item.shape is None:
+            return
+        attributes = item.attrs
+        if attributes.get("MATLAB_class") in (b"char", b"logical") or "MATLAB_empty" in attributes:
+            return
+        if item.dtype.kind in _NUMERIC or item.dtype.names == ("real", "imag"):
+            variables[name.replace("/", ".")] = Variable(item.shape[::order], partial(load, name))
+
+    variables: dict[str, Variable] = {}
+    with h5py.File(path, "r") as file:
+        file.visititems(visit)
+    return variables
