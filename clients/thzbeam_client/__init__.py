@@ -1,1 +1,19 @@
 """Clients of the service."""
+
+from thzbeam_client.client import DEFAULT_URL, AsyncBeamClient, BeamClient
+from thzbeam_client.errors import (
+    NotFoundError,
+    RefusedError,
+    ServiceError,
+    ServiceUnavailableError,
+)
+
+__all__ = [
+    "DEFAULT_URL",
+    "AsyncBeamClient",
+    "BeamClient",
+    "NotFoundError",
+    "RefusedError",
+    "ServiceError",
+    "ServiceUnavailableError",
+]

@@ -1,0 +1,79 @@
+"""The real service on a free port of this machine, for as long as a `with` block lasts."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from thzbeam.errors import ThzbeamError
+from thzbeam_client import BeamClient
+
+_START_S = 300.0  # The first start compiles the kernels.
+_POLL_S = 0.05
+
+
+@dataclass(frozen=True)
+class Server:
+    """A server that has answered `/health/ready`."""
+
+    url: str
+    process: subprocess.Popen[bytes]
+    log: Path
+
+
+@contextmanager
+def local_service(profiles_dir: str | Path | None = None) -> Iterator[str]:
+    """Start the service, wait until it is ready and yield its URL."""
+    with running_service(*(("--profiles", str(profiles_dir)) if profiles_dir else ())) as server:
+        yield server.url
+
+
+@contextmanager
+def running_service(*flags: str) -> Iterator[Server]:
+    """`thzbeam serve` with `flags`, and none of the environment's `THZBEAM_*` settings."""
+    port = free_port()
+    command = [sys.executable, "-P", "-m", "thzbeam_cli", "serve", f"--port={port}", "--drain-s=0"]
+    variables = {name: v for name, v in os.environ.items() if not name.startswith("THZBEAM_")}
+    with running([*command, *flags], port, variables) as server:
+        yield server
+
+
+@contextmanager
+def running(command: Sequence[str], port: int, variables: dict[str, str]) -> Iterator[Server]:
+    """Any command that comes to answer `/health/ready` on `port`, stopped by SIGTERM at the end."""
+    url = f"http://127.0.0.1:{port}"
+    with (
+        tempfile.NamedTemporaryFile(prefix="thzbeam-", suffix=".log") as log,
+        subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=variables
+        ) as process,
+    ):
+        try:
+            server = Server(url, process, Path(log.name))
+            _wait_until_ready(server)
+            yield server
+        finally:
+            process.terminate()
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def _wait_until_ready(server: Server) -> None:
+    deadline = time.monotonic() + _START_S
+    with BeamClient(server.url) as client:
+        while not client.ready():
+            if server.process.poll() is not None or time.monotonic() > deadline:
+                lines = server.log.read_text(errors="replace").splitlines()
+                errors = [line.removeprefix("ERROR: ") for line in lines if line[:6] == "ERROR:"]
+                cause = (errors or lines[-1:] or ["it said nothing"])[0]
+                raise ThzbeamError(f"the service did not start: {cause}")
+            time.sleep(_POLL_S)

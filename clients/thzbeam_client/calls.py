@@ -1,0 +1,193 @@
+"""Every call's logic, free of I/O, so that the sync and async clients share all of it."""
+
+import os
+import random
+from collections import deque
+from collections.abc import Generator, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import httpx
+from pydantic import TypeAdapter, ValidationError
+
+from thzbeam.errors import InputError, ThzbeamError
+from thzbeam.messages.api_key import checked_key
+from thzbeam.messages.batch import MAX_BATCH_BYTES, MAX_BATCH_ITEMS, BatchAnswer, Refusal
+from thzbeam.messages.profiles import ProbeTable, ProfileInfo
+from thzbeam.messages.routes import Reply, Route
+from thzbeam_client.errors import ServiceError, ServiceUnavailableError, error_for
+
+Result = TypeVar("Result")
+
+Call = Generator[httpx.Request | float, httpx.Response | None, Result]
+"""Yields a request to send, or seconds to sleep. Gets the response, or is thrown its failure."""
+
+_FIRST_PAUSE_S = 0.05
+_MAX_PAUSE_S = 2.0
+_ENVELOPE = b'{"requests":[%b]}'
+
+
+@dataclass(frozen=True)
+class Calls:
+    """The calls to one service. No request changes it, so any may be sent twice."""
+
+    url: httpx.URL
+    headers: Mapping[str, str] = field(repr=False)
+    timeout_s: float
+    num_retries: int
+
+    @classmethod
+    def to(cls, url: str, api_key: str | None, timeout_s: float, num_retries: int) -> "Calls":
+        """Checks the settings."""
+        try:
+            base = httpx.URL(url)
+        except httpx.InvalidURL:
+            base = httpx.URL()
+        if base.scheme not in ("http", "https") or not base.host or (base.port or 0) >= 2**16:
+            raise InputError("url: not a service's address; give one like http://127.0.0.1:8000")
+        if base.userinfo or base.query:
+            raise InputError("url: got a password or query in it; give the key as THZBEAM_API_KEY")
+        if not 0 < timeout_s < 1e6 or num_retries < 0:
+            raise InputError("give a finite timeout_s above 0, and num_retries of 0 or more")
+        return cls(base, request_headers(api_key), timeout_s, num_retries)
+
+    def answer(self, route: Route[Reply], fields: Mapping[str, Any]) -> Call[Reply]:
+        return self._fetch(route.answer, route.path, encode(route, fields))
+
+    def batch(
+        self, route: Route[Reply], requests: Iterable[Mapping[str, Any]]
+    ) -> Call[list[Reply | ThzbeamError]]:
+        """Any number of requests, in as many calls as the service's limits need."""
+        results: dict[int, Reply | ThzbeamError] = {}
+        pending: deque[tuple[int, bytes]] = deque()
+        for number, fields in enumerate(requests):
+            try:
+                pending.append((number, encode(route, fields)))
+            except InputError as error:
+                results[number] = error
+        answer: Any = route.answer
+        while pending:
+            part = _take_part(pending)
+            body = _ENVELOPE % b",".join(item for _, item in part)
+            reply = yield from self._fetch(BatchAnswer[answer], route.batch_path, body)
+            if len(reply.results) != len(part):
+                raise self._stranger(200)
+            # The service always reaches a batch's first item, so resending the rest must end.
+            progressed = reply.results[0].status != 503
+            for (number, item), result in zip(part, reply.results, strict=True):
+                if result.status == 503 and progressed:
+                    pending.append((number, item))
+                else:
+                    results[number] = result.answer or error_for(result.status, result.detail or "")
+        return [results[number] for number in sorted(results)]
+
+    def profiles(self) -> Call[list[ProfileInfo]]:
+        return self._fetch(list[ProfileInfo], "/profiles")
+
+    def profile(self, name: str) -> Call[ProfileInfo]:
+        return self._fetch(ProfileInfo, f"/profiles/{_segment(name)}")
+
+    def probes(self, profile: str, probe_set: str) -> Call[ProbeTable]:
+        return self._fetch(
+            ProbeTable, f"/profiles/{_segment(profile)}/probes/{_segment(probe_set)}"
+        )
+
+    def ready(self) -> Call[bool]:
+        try:
+            response = yield self._request("/health/ready", None)
+        except httpx.RequestError:
+            return False
+        return response is not None and response.is_success
+
+    def _fetch(self, kind: type[Result], path: str, body: bytes | None = None) -> Call[Result]:
+        request = self._request(path, body)
+        for attempt in range(self.num_retries + 1):
+            pause_s = _FIRST_PAUSE_S * 2.0 ** min(attempt, 10)
+            try:
+                response = yield request
+            except httpx.RequestError as cause:
+                error: ServiceError = ServiceUnavailableError(
+                    f"no service answers at {self.url} ({str(cause) or type(cause).__name__}); "
+                    "start one with `thzbeam serve`, or check the URL"
+                )
+            else:
+                assert response is not None
+                if response.is_success:
+                    return self._parse(kind, response)
+                error = self._refusal(response)
+                if (asked := response.headers.get("retry-after", "")).isdecimal():
+                    pause_s = float(asked)
+            if not isinstance(error, ServiceUnavailableError) or attempt == self.num_retries:
+                break
+            # The jitter keeps clients that were refused together from returning together.
+            yield min(pause_s * random.uniform(1, 1.25), _MAX_PAUSE_S)
+        raise error
+
+    def _request(self, path: str, body: bytes | None) -> httpx.Request:
+        return httpx.Request(
+            "GET" if body is None else "POST",
+            _join(self.url, path),
+            content=body,
+            headers=self.headers,
+            extensions={"timeout": httpx.Timeout(self.timeout_s).as_dict()},
+        )
+
+    def _parse(self, kind: type[Result], response: httpx.Response) -> Result:
+        try:
+            result: Result = _adapter(kind).validate_json(response.content)  # type: ignore[arg-type]
+        except ValidationError:
+            raise self._stranger(response.status_code) from None
+        return result
+
+    def _refusal(self, response: httpx.Response) -> ServiceError:
+        status = response.status_code
+        try:
+            return error_for(status, Refusal.model_validate_json(response.content).detail)
+        except ValidationError:
+            if status < 500 and status not in (408, 413, 429):
+                return self._stranger(status)
+            return error_for(status, f"{self.url} answered {status} {response.reason_phrase}")
+
+    def _stranger(self, status: int) -> ServiceError:
+        return ServiceError(f"{self.url} answered {status}, but not as thzbeam does", status)
+
+
+def request_headers(api_key: str | None = None) -> dict[str, str]:
+    """Every request's headers. Without `api_key`, `THZBEAM_API_KEY` is used if it is set."""
+    headers = {"content-type": "application/json"}
+    if key := api_key or os.environ.get("THZBEAM_API_KEY"):
+        headers["authorization"] = f"Bearer {checked_key(key)}"
+    return headers
+
+
+def encode(route: Route[Any], fields: Mapping[str, Any]) -> bytes:
+    """A request's JSON, from Python or NumPy values."""
+    return route.request.of(**fields).model_dump_json(exclude_unset=True).encode()
+
+
+def _take_part(pending: deque[tuple[int, bytes]]) -> list[tuple[int, bytes]]:
+    part = [pending.popleft()]
+    size = len(_ENVELOPE) + len(part[0][1])
+    while pending and len(part) < MAX_BATCH_ITEMS:
+        size += len(pending[0][1]) + 1
+        if size > MAX_BATCH_BYTES:
+            break
+        part.append(pending.popleft())
+    return part
+
+
+def _segment(name: str) -> str:
+    # A bare "." or ".." would be resolved away, and another route would answer.
+    return quote(name, safe="").replace(".", "%2E")
+
+
+@lru_cache(maxsize=64)
+def _join(base: httpx.URL, path: str) -> httpx.URL:
+    return base.copy_with(raw_path=base.raw_path.rstrip(b"/") + path.encode())
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)

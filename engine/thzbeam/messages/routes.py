@@ -1,0 +1,34 @@
+"""Where each kind of request is sent, for the service and its clients alike."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from thzbeam.messages.airy import AiryAnswer, AiryRequest
+from thzbeam.messages.base import Attributed
+from thzbeam.messages.measured import MeasuredAnswer, MeasuredRequest
+from thzbeam.messages.pair import PairAnswer, PairRequest
+
+Reply = TypeVar("Reply", bound=Attributed, covariant=True)
+
+
+@dataclass(frozen=True)
+class Route(Generic[Reply]):
+    """One endpoint, and the kind of profile that answers it."""
+
+    path: str
+    kind: str
+    summary: str
+    request: type[AiryRequest | PairRequest | MeasuredRequest]
+    answer: type[Reply]
+
+    @property
+    def batch_path(self) -> str:
+        return f"{self.path}/batch"
+
+
+AIRY = Route("/airy/candidates", "airy", "Rank Airy beams", AiryRequest, AiryAnswer)
+PAIR = Route("/umimo/beampair", "umimo", "Find a beam pair", PairRequest, PairAnswer)
+MEASURED = Route(
+    "/measured/candidates", "measured", "Rank recorded beams", MeasuredRequest, MeasuredAnswer
+)
+ROUTES: tuple[Route[Attributed], ...] = (AIRY, PAIR, MEASURED)

@@ -1,0 +1,72 @@
+"""The jobs behind the beam routes: a body's bytes in, a response's bytes out."""
+
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any
+
+import orjson
+from pydantic import ValidationError
+
+from thzbeam.errors import InputError
+from thzbeam.messages.base import describe
+from thzbeam.messages.batch import Batch
+from thzbeam.messages.routes import Route
+from thzbeam.predictor import Predictor, Request
+from thzbeam_service.errors import BusyError, explain
+from thzbeam_service.metrics import Metrics
+from thzbeam_service.worker import Job
+
+MAX_BATCH_S = 2.0
+MAX_BATCH_ANSWER_BYTES = 16 * 2**20
+
+_MAX_DESCRIBED = 5000
+
+
+class Answers:
+    """Answers for one endpoint, from one predictor."""
+
+    def __init__(self, route: Route[Any], predictor: Predictor, metrics: Metrics) -> None:
+        self._request, self._predictor, self._metrics = route.request, predictor, metrics
+
+    def one(self, body: bytes) -> Job:
+        """A job of one step."""
+        yield from ()
+        return self._answer(_checked(self._request.model_validate_json, body))
+
+    def batch(self, body: bytes) -> Job:
+        """A step for each item. Those not reached within the batch's budget get a 503."""
+        deadline = perf_counter() + MAX_BATCH_S
+        items = _checked(Batch[Any].model_validate_json, body).requests
+        results: list[bytes] = []
+        size = 0
+        for item in items:
+            try:
+                if results and (size > MAX_BATCH_ANSWER_BYTES or perf_counter() > deadline):
+                    raise BusyError("the batch ran out of time or room before this item; resend it")
+                answer = self._answer(_checked(self._request.model_validate, item))
+                results.append(b'{"status":200,"answer":%b}' % answer)
+            except Exception as error:
+                status, detail = explain(error)
+                self._metrics.count_refusal(status)
+                results.append(orjson.dumps({"status": status, "detail": detail}))
+            size += len(results[-1])
+            yield
+        return b'{"results":[%b]}' % b",".join(results)
+
+    def _answer(self, request: Request) -> bytes:
+        answer = self._predictor.respond(request)
+        # Early rounds are unsure by design, and would hide a change in the room.
+        if not answer.get("next_probes"):
+            self._metrics.confidence(answer["profile"]).observe(answer["confidence"])
+        return orjson.dumps(answer)
+
+
+def _checked(validate: Callable[[Any], Any], value: Any) -> Any:
+    try:
+        return validate(value)
+    except ValidationError as error:
+        # Pydantic lists all of its errors or none, and a body can hold 100,000 unknown fields.
+        if error.error_count() > _MAX_DESCRIBED:
+            count = error.error_count()
+            raise InputError(f"body: got {count} unknown or wrong fields; see /docs") from None
+        raise InputError(describe(error.errors(include_url=False))) from None

@@ -1,0 +1,52 @@
+"""The FastAPI application of one worker."""
+
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+
+from thzbeam.messages.batch import Refusal
+from thzbeam.predictor import Predictor
+from thzbeam_service.beam_routes import beam_routes
+from thzbeam_service.gateway import OPEN_PATHS, Gateway
+from thzbeam_service.info_routes import info_routes
+from thzbeam_service.metrics import Metrics
+from thzbeam_service.settings import Settings
+from thzbeam_service.worker import Worker
+
+
+def create_app(settings: Settings) -> FastAPI:
+    """Load and warm every profile, and put the routes in front of them."""
+    predictor = Predictor.load(settings.profiles_dir)
+    predictor.warm()
+    metrics = Metrics()
+    worker = Worker(settings.queue_depth, metrics.queue_depth.set)
+    for profile in predictor.profiles():
+        metrics.confidence(profile.name)  # A series that starts at zero has a rate from the start.
+    app = FastAPI(
+        title="thzbeam",
+        version=version("thzbeam"),
+        description="Send what the radio has measured; get ranked beams, a confidence and what "
+        "to measure next. Nothing is kept between requests.",
+        redoc_url=None,
+        redirect_slashes=False,
+        # FastAPI otherwise exports to OpenTelemetry when the environment asks it to.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    # Routes are tried in order, so those that carry the load come first.
+    app.router.routes[:0] = beam_routes(predictor, worker, metrics)
+    app.include_router(info_routes(predictor, worker))
+    app.add_middleware(Gateway, settings, metrics)
+    schema = app.openapi()  # FastAPI keeps this, and serves it with our additions.
+    if settings.api_key:
+        _document_key(schema)
+    return app
+
+
+def _document_key(schema: dict[str, Any]) -> None:
+    schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    content = {"application/json": {"schema": {"$ref": f"#/components/schemas/{Refusal.__name__}"}}}
+    for path in schema["paths"].keys() - OPEN_PATHS:
+        for operation in schema["paths"][path].values():
+            operation["security"] = [{"key": []}]
+            operation["responses"]["401"] = {"description": "No valid key.", "content": content}

@@ -1,0 +1,113 @@
+"""The supervisor: it owns the port, starts the workers and replaces any that dies."""
+
+import gc
+import logging
+import multiprocessing
+import os
+import signal
+import socket
+import sys
+import tempfile
+import threading
+from functools import partial
+
+import uvicorn
+from prometheus_client.multiprocess import mark_process_dead
+from starlette.types import ASGIApp
+from uvicorn.config import STARTUP_FAILURE
+from uvicorn.supervisors import Multiprocess
+
+from thzbeam.errors import ThzbeamError
+from thzbeam_service.logs import log_config
+from thzbeam_service.settings import Settings
+
+_THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMBA")
+_KEEP_ALIVE_S = 75  # Longer than a proxy's, so that the proxy is the one to close.
+_FINISH_S = 7
+_SILENT_WORKER_S = 60
+
+logger = logging.getLogger("thzbeam")
+
+
+def serve(settings: Settings) -> None:
+    """Serve until SIGINT or SIGTERM, then finish the requests already accepted."""
+    with _bind(settings) as listener, tempfile.TemporaryDirectory(prefix="thzbeam-") as folder:
+        # Workers inherit these. Thread pools double the CPU that a small request costs.
+        os.environ.update({f"{pool}_NUM_THREADS": "1" for pool in _THREAD_POOLS})
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        host, port = listener.getsockname()[:2]
+        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        config = uvicorn.Config(
+            partial(_start_worker, settings, url),
+            factory=True,
+            workers=settings.num_workers,
+            ws="none",
+            lifespan="off",
+            log_config=log_config(json_logs=settings.json_logs),
+            log_level="warning",
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=_KEEP_ALIVE_S,
+            timeout_lame_duck=settings.drain_s,
+            timeout_graceful_shutdown=_FINISH_S,
+            timeout_worker_healthcheck=_SILENT_WORKER_S,
+        )
+        supervisor = _Supervisor(config, [listener])
+        supervisor.run()
+    if any(process.exitcode == STARTUP_FAILURE for process in supervisor.processes):
+        raise SystemExit(1)
+
+
+class _Supervisor(Multiprocess):
+    def keep_subprocess_alive(self) -> None:
+        before = {process.pid for process in self.processes}
+        super().keep_subprocess_alive()
+        for pid in before - {process.pid for process in self.processes}:
+            logger.warning("Worker %s died and is being replaced", pid)
+            # Or its queue would stay in the gauge for good.
+            mark_process_dead(pid)  # type: ignore[no-untyped-call]
+
+    def terminate_all(self) -> None:
+        super().terminate_all()
+        # While this copy is open, the port takes connections that no worker will answer.
+        for listener in self.sockets:
+            listener.close()
+
+
+def _bind(settings: Settings) -> socket.socket:
+    """Bound but not listening: the first worker to be warm opens the port."""
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((settings.host, settings.port))
+    except (OSError, TypeError) as error:
+        listener.close()
+        raise ThzbeamError(
+            f"cannot listen on {settings.host}:{settings.port} ({error}); "
+            "choose another --host or --port"
+        ) from None
+    return listener
+
+
+def _start_worker(settings: Settings, url: str) -> ASGIApp:
+    threading.Thread(target=_stop_with_supervisor, daemon=True).start()
+    try:
+        # Imported here so that the engine takes no memory in the supervisor.
+        from thzbeam_service.app import create_app
+
+        app = create_app(settings)
+    except Exception as error:
+        logger.error("%s", error, exc_info=not isinstance(error, ThzbeamError))
+        sys.exit(STARTUP_FAILURE)  # Any other exit would be restarted, and fail again.
+    gc.freeze()  # A full collection over the libraries' objects would stall every request.
+    logger.info("Worker %d is ready at %s; the routes are at %s/docs", os.getpid(), url, url)
+    return app
+
+
+def _stop_with_supervisor() -> None:
+    """A worker whose supervisor was killed must not keep the port."""
+    if supervisor := multiprocessing.parent_process():
+        supervisor.join()
+        os.kill(os.getpid(), signal.SIGTERM)

@@ -1,0 +1,57 @@
+"""The bounded queue. Its jobs and the network take short turns on one thread.
+
+A second thread for the jobs would fight this one for the interpreter's lock at every NumPy call.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Generator
+from time import perf_counter
+
+from thzbeam_service.errors import BusyError
+
+Job = Generator[None, None, bytes]
+"""Work that pauses wherever others may have a turn, and returns the body of a response."""
+
+MAX_WAIT_S = 5.0
+
+_TURN_S = 0.002
+
+
+class Worker:
+    """Takes a step of each job in rotation, so that a long job starves no other."""
+
+    def __init__(self, max_depth: int, report_depth: Callable[[int], None]) -> None:
+        self._max_depth, self._report_depth = max_depth, report_depth
+        self._queue: deque[tuple[Job, asyncio.Future[bytes], float]] = deque()
+
+    def run(self, job: Job) -> asyncio.Future[bytes]:
+        """The job's result to come, or a `BusyError` at once."""
+        if len(self._queue) >= self._max_depth:
+            raise BusyError("the queue is full; try again in a second")
+        loop = asyncio.get_running_loop()
+        if not self._queue:
+            loop.call_soon(self._take_turn, loop)
+        future: asyncio.Future[bytes] = loop.create_future()
+        self._queue.append((job, future, perf_counter()))
+        return future
+
+    def _take_turn(self, loop: asyncio.AbstractEventLoop) -> None:
+        end = perf_counter() + _TURN_S
+        while self._queue and (now := perf_counter()) < end:
+            job, future, queued = self._queue.popleft()
+            if future.cancelled():
+                continue
+            try:
+                if now - queued > MAX_WAIT_S:
+                    raise BusyError(f"waited {MAX_WAIT_S:g} s in the queue; try again in a second")
+                next(job)
+            except StopIteration as finished:
+                future.set_result(finished.value)
+            except Exception as error:
+                future.set_exception(error)
+            else:
+                self._queue.append((job, future, perf_counter()))
+        self._report_depth(len(self._queue))
+        if self._queue:
+            loop.call_soon(self._take_turn, loop)
