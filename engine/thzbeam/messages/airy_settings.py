@@ -60,6 +60,9 @@ class NetworkSettings(Message):
     batch_size: int = Field(64, ge=2)
     learning_rate: float = Field(2e-3, gt=0)
     weighting: Literal["equal", "dynamic"] = "dynamic"
+    min_snr_db: float | None = Field(
+        20.0, ge=-20, description="Training sweeps get noise, at link SNRs from this to 40 dB more."
+    )
 
 
 class AirySettings(Message):
