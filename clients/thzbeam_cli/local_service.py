@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +20,7 @@ _POLL_S = 0.05
 
 @dataclass(frozen=True)
 class Server:
-    """A server that has answered `/health/ready`."""
+    """A running server, and the file that takes its output."""
 
     url: str
     process: subprocess.Popen[bytes]
@@ -45,18 +45,27 @@ def running_service(*flags: str) -> Iterator[Server]:
 
 
 @contextmanager
-def running(command: Sequence[str], port: int, variables: dict[str, str]) -> Iterator[Server]:
-    """Any command that comes to answer `/health/ready` on `port`, stopped by SIGTERM at the end."""
+def running(
+    command: Sequence[str],
+    port: int,
+    variables: Mapping[str, str],
+    is_ready: Callable[[str], bool] | None = None,
+) -> Iterator[Server]:
+    """Any server on `port`, once `is_ready(url)` or `/health/ready` says so. SIGTERM stops it."""
     url = f"http://127.0.0.1:{port}"
     with (
+        BeamClient(url) as client,
         tempfile.NamedTemporaryFile(prefix="thzbeam-", suffix=".log") as log,
         subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=variables
         ) as process,
     ):
         try:
-            server = Server(url, process, Path(log.name))
-            _wait_until_ready(server)
+            server, deadline = Server(url, process, Path(log.name)), time.monotonic() + _START_S
+            while not (is_ready(url) if is_ready else client.ready()):
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise ThzbeamError(f"the service did not start: {_cause(server.log)}")
+                time.sleep(_POLL_S)
             yield server
         finally:
             process.terminate()
@@ -67,13 +76,7 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def _wait_until_ready(server: Server) -> None:
-    deadline = time.monotonic() + _START_S
-    with BeamClient(server.url) as client:
-        while not client.ready():
-            if server.process.poll() is not None or time.monotonic() > deadline:
-                lines = server.log.read_text(errors="replace").splitlines()
-                errors = [line.removeprefix("ERROR: ") for line in lines if line[:6] == "ERROR:"]
-                cause = (errors or lines[-1:] or ["it said nothing"])[0]
-                raise ThzbeamError(f"the service did not start: {cause}")
-            time.sleep(_POLL_S)
+def _cause(log: Path) -> str:
+    lines = log.read_text(errors="replace").splitlines()
+    errors = [line.removeprefix("ERROR: ") for line in lines if line.startswith("ERROR: ")]
+    return (errors or lines[-1:] or ["it said nothing"])[0]

@@ -7,6 +7,7 @@ from thzbeam_client.errors import (
     ServiceError,
     ServiceUnavailableError,
 )
+from thzbeam_client.nr import nr_report
 
 __all__ = [
     "DEFAULT_URL",
@@ -16,4 +17,5 @@ __all__ = [
     "RefusedError",
     "ServiceError",
     "ServiceUnavailableError",
+    "nr_report",
 ]
