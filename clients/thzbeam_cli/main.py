@@ -14,6 +14,7 @@ _EXTRAS = {
     "onnx": "train",
     "onnxscript": "train",
     "locust": "load",
+    "gevent": "load",
     "distributed": "cluster",
 }
 

@@ -77,10 +77,7 @@ class LinearArray:
 
         Undoes the calibration, then rounds to `phase_bits`, or else to the array's own bits.
         """
-        turns = (phases_rad - self._offsets_rad) / (2 * np.pi)
-        if bits := phase_bits or self.phase_bits:
-            turns = np.rint(turns * 2**bits) / 2**bits
-        return np.asarray(2 * np.pi * (turns - np.floor(turns + 0.5)))
+        return round_phases(phases_rad - self._offsets_rad, phase_bits or self.phase_bits)
 
     def radiate(self, commanded_rad: ArrayLike) -> Complexes:
         """The weights `(..., elements)` that leave the array with its shifters so set."""
@@ -90,6 +87,14 @@ class LinearArray:
     def _offsets_rad(self) -> Floats:
         offsets = self.calibration_phase_rad
         return np.asarray(0.0 if offsets is None else offsets, float)
+
+
+def round_phases(phases_rad: ArrayLike, phase_bits: int | None) -> Floats:
+    """Phases in [-pi, pi), on the nearest step of a shifter if `phase_bits` is given."""
+    turns = np.asarray(phases_rad) / (2 * np.pi)
+    if phase_bits:
+        turns = np.rint(turns * 2**phase_bits) / 2**phase_bits
+    return np.asarray(2 * np.pi * (turns - np.floor(turns + 0.5)))
 
 
 def unit_weights(phases_rad: ArrayLike) -> Complexes:

@@ -10,6 +10,7 @@ from thzbeam.errors import InputError
 from thzbeam.messages.airy import AiryAnswer
 from thzbeam.messages.airy_settings import AirySettings
 from thzbeam.messages.endpoints import Endpoints
+from thzbeam.physics.array import round_phases
 from thzbeam.physics.beams import Beams, BeamTable, Codewords, Weights
 from thzbeam.physics.radio import Round
 from thzbeam.schemes.airy.deployment import Deployment, deployment_of
@@ -27,7 +28,8 @@ def deployment_at(endpoints: Endpoints, profile: str) -> Deployment:
 class AiryEndpoint:
     """Sends all that was measured, and `fields`, with each request.
 
-    Complex samples are sent when the radio gives them, unless `powers_only` is set.
+    Complex samples are sent when the radio gives them, unless `powers_only` is set. A
+    `phase_bits` field stands for the radio's shifters, and so rounds the probes too.
     """
 
     def __init__(
@@ -74,7 +76,8 @@ class AiryEndpoint:
 
     @cached_property
     def _table(self) -> BeamTable:
-        if self._fields["probe_set"] == "dft":
+        bits = self._fields.get("phase_bits")
+        if self._fields["probe_set"] == "dft" and not bits:
             return self._deployment.dft
         table = self._endpoints.probes(self._fields["profile"], self._fields["probe_set"])
-        return BeamTable(self._deployment.array.radiate(table.phases_rad))
+        return BeamTable(self._deployment.array.radiate(round_phases(table.phases_rad, bits)))

@@ -1,0 +1,1 @@
+"""Profiles from their settings: training, calibration and the held-out report."""

@@ -1,0 +1,177 @@
+"""The beams that each method proposes, before their confidence is calibrated."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import erf, prod, sqrt
+
+import numpy as np
+
+from thzbeam.arrays import Complexes, Floats, Ints
+from thzbeam.physics.codebook import dft_phases
+from thzbeam.schemes.airy.atoms import Atoms
+from thzbeam.schemes.airy.belief import Belief, ProbeSet
+from thzbeam.schemes.airy.choice import CODEBOOK_SHARE, Offer, offer
+from thzbeam.schemes.airy.compact import PHASE_LEVELS
+from thzbeam.schemes.airy.deployment import Deployment
+from thzbeam.schemes.airy.matched import Match, MatchedSearch
+from thzbeam.schemes.airy.search import CodewordSearch, planes
+from thzbeam.schemes.airy.shadow_model import cross_powers
+
+# A further free beam is worth its probe if it adds this much to the expected gain.
+_LEAST_RISE = 0.002
+_NUM_RANKED = 64
+_CODEWORDS_PER_MODE = 12
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The beams that a request asks for."""
+
+    count: int
+    product: tuple[int, ...] | None = None
+    """How many angles, distances and curvatures to combine, if not simply the best `count`."""
+    free: bool = False
+    phase_bits: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    """Codewords by `indices`, or free beams by the `phases_rad` to radiate. Best first."""
+
+    scores: Floats
+    features: Floats
+    indices: Ints | None = None
+    phases_rad: Floats | None = None
+    discount: float = 1.0
+    """The chance that these beams do as well as those that the features describe."""
+    shortfall: float = 0.0
+    """The share of the attainable gain that doubt about the channel is expected to cost."""
+
+
+class Proposer:
+    """The tables that one deployment's methods share."""
+
+    def __init__(self, deployment: Deployment, compact_levels: Ints) -> None:
+        self.array, self.codebook = deployment.array, deployment.codebook
+        self._deployment = deployment
+        self.probe_phases = {
+            "dft": self.array.command(dft_phases(self.array)),
+            "compact": self.array.command(2 * np.pi / PHASE_LEVELS * compact_levels),
+        }
+
+    @cached_property
+    def search(self) -> CodewordSearch:
+        return CodewordSearch(self.codebook)
+
+    @cached_property
+    def matched(self) -> MatchedSearch:
+        return MatchedSearch(self._deployment, self.search)
+
+    @cached_property
+    def probe_sets(self) -> dict[str, ProbeSet]:
+        atoms = Atoms(self._deployment)
+        return {
+            name: ProbeSet(self.array.radiate(phases), atoms)
+            for name, phases in self.probe_phases.items()
+        }
+
+    def match(self, iq: Complexes, noise_power: float | None, wanted: Wanted) -> Match:
+        count = 1 if wanted.free else _NUM_RANKED if wanted.product else wanted.count
+        return self.matched.match(iq, noise_power, count)
+
+    def from_match(self, match: Match, wanted: Wanted) -> Proposal:
+        """The best beams for a channel that a complex sweep has given."""
+        if wanted.free:
+            phases_rad = self.matched.free_phases(match)[None]
+            gains = np.abs(self.weights(phases_rad, wanted) @ match.channel) ** 2
+            discount = _discount(match, gains[0]) if wanted.phase_bits else 1.0
+            scores = np.minimum(gains / match.bound, 1)
+            return Proposal(scores, match.features(1, True), None, phases_rad, discount)
+        indices, gains = match.found.indices, match.found.gains
+        if wanted.product:
+            indices = self._product(indices, wanted.product)
+        if wanted.product or wanted.phase_bits:
+            gains = np.abs(self.codewords(indices, wanted) @ match.channel) ** 2
+            order = np.argsort(-gains)
+            return self.checked(match, indices[order], gains[order] / match.bound, wanted)
+        return Proposal(gains / match.bound, match.features(len(indices), False), indices)
+
+    def checked(self, match: Match, indices: Ints, scores: Floats, wanted: Wanted) -> Proposal:
+        """Codewords from anywhere, with the sweep's own channel as their judge."""
+        gain = (np.abs(self.codewords(indices, wanted) @ match.channel) ** 2).max()
+        return Proposal(scores, match.features(1, False), indices, None, _discount(match, gain))
+
+    def from_belief(self, belief: Belief, wanted: Wanted) -> Proposal:
+        """The beams that together do best over the channels that the powers allow."""
+        bounds = self._bounds(belief.draws)
+        if wanted.free:
+            pool = np.concatenate([belief.modes, belief.draws])
+            phases_rad = -np.arctan2(pool[:, 1], pool[:, 0])
+            shares = cross_powers(self._planes(phases_rad, wanted), belief.draws)
+            shares /= CODEBOOK_SHARE * bounds
+            chosen = offer(shares, belief, wanted.count, _LEAST_RISE)
+            shortfall = CODEBOOK_SHARE * (shares.max(axis=0) @ belief.chances - chosen.mean_share)
+            features = chosen.features(belief, True)
+            scores = CODEBOOK_SHARE * chosen.scores
+            return Proposal(scores, features, None, phases_rad[chosen.rows], 1.0, shortfall)
+        indices, chosen = self._codewords_for(belief, bounds, wanted)
+        return Proposal(chosen.scores, chosen.features(belief, False), indices[chosen.rows])
+
+    def weights(self, phases_rad: Floats, wanted: Wanted) -> Complexes:
+        """What the array radiates when asked for some phases."""
+        return self.array.radiate(self.array.command(phases_rad, wanted.phase_bits))
+
+    def codewords(self, indices: Ints, wanted: Wanted) -> Complexes:
+        """What the array radiates when asked for some codewords."""
+        if wanted.phase_bits:
+            return self.weights(self.codebook.phases(indices), wanted)
+        beams, bends = np.divmod(indices, self.codebook.shape[2])
+        return np.asarray(self.codebook.focusing_weights[beams] * self.codebook.bends[bends])
+
+    def _planes(self, phases_rad: Floats, wanted: Wanted) -> Floats:
+        if wanted.phase_bits:
+            return planes(self.weights(phases_rad, wanted))
+        return np.asarray(np.stack([np.cos(phases_rad), np.sin(phases_rad)], axis=1) * self._sizes)
+
+    def _bounds(self, channels: Floats) -> Floats:
+        """The phase conjugate's gain on each channel."""
+        return np.asarray((np.sqrt((channels**2).sum(axis=1)) @ self._sizes) ** 2 + 1e-20)
+
+    @cached_property
+    def _sizes(self) -> Floats:
+        return (self.array.gains / np.sqrt(self.array.num_elements)).astype(np.float32)
+
+    def _codewords_for(self, belief: Belief, bounds: Floats, wanted: Wanted) -> tuple[Ints, Offer]:
+        mode_bounds = self._bounds(belief.modes)
+        reach = np.zeros(len(mode_bounds))
+        ranked = []
+        for mode in sorted({0, *belief.owners.tolist()}):
+            count = max(_CODEWORDS_PER_MODE, wanted.count // (2 if mode else 1))
+            found = self.search.find(
+                belief.modes[mode], belief.spans[mode], mode_bounds[mode], count
+            )
+            reach[mode] = found.gains[0] / mode_bounds[mode]
+            ranked += found.indices.tolist()
+        indices = np.array(list(dict.fromkeys(ranked)))
+        powers = cross_powers(planes(self.codewords(indices, wanted)), belief.draws)
+        best = np.maximum(powers.max(axis=0), reach[belief.owners] * bounds)
+        if wanted.product:
+            order = offer(powers / best, belief, _NUM_RANKED).rows
+            indices = self._product(indices[order], wanted.product)
+            powers = cross_powers(planes(self.codewords(indices, wanted)), belief.draws)
+        return indices, offer(powers / best, belief, wanted.count)
+
+    def _product(self, ranked: Ints, sizes: tuple[int, ...]) -> Ints:
+        """Every mix of the first distinct angles, distances and curvatures in a ranking."""
+        shape, axes = self.codebook.shape, []
+        for used, length, size in zip(np.unravel_index(ranked, shape), shape, sizes, strict=True):
+            nearest = np.argsort(np.abs(np.arange(length) - used[0]), kind="stable")
+            axes.append(list(dict.fromkeys([*used.tolist(), *nearest.tolist()]))[:size])
+        return np.asarray(np.ravel_multi_index(np.ix_(*axes), shape)).reshape(prod(sizes))
+
+
+def _discount(match: Match, gain: float) -> float:
+    """The chance that a beam with this gain on the noisy channel is within 1 dB on the true one."""
+    margin_db = 1 + 10 * np.log10((gain + 1e-20) / (match.found.gains[0] + 1e-20))
+    doubt_db = 0.08 + 4.34 / sqrt(match.snr + 1)
+    return min(1.0, (1 + erf(margin_db / doubt_db / sqrt(2))) / (1 + erf(1 / doubt_db / sqrt(2))))
