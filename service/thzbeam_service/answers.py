@@ -8,7 +8,7 @@ import orjson
 from pydantic import ValidationError
 
 from thzbeam.errors import InputError
-from thzbeam.messages.base import describe
+from thzbeam.messages.base import Message, describe
 from thzbeam.messages.batch import Batch
 from thzbeam.messages.routes import Route
 from thzbeam.predictor import Predictor, Request
@@ -20,6 +20,7 @@ MAX_BATCH_S = 2.0
 MAX_BATCH_ANSWER_BYTES = 16 * 2**20
 
 _MAX_DESCRIBED = 5000
+_MAX_CONTAINERS = 200_000  # More than fit in a valid body of the largest size.
 
 
 class Answers:
@@ -31,12 +32,12 @@ class Answers:
     def one(self, body: bytes) -> Job:
         """A job of one step."""
         yield from ()
-        return self._answer(_checked(self._request.model_validate_json, body))
+        return self._answer(_parsed(self._request, body))
 
     def batch(self, body: bytes) -> Job:
         """A step for each item. Those not reached within the batch's budget get a 503."""
         deadline = perf_counter() + MAX_BATCH_S
-        items = _checked(Batch[Any].model_validate_json, body).requests
+        items = _parsed(Batch[Any], body).requests
         results: list[bytes] = []
         size = 0
         for item in items:
@@ -59,6 +60,13 @@ class Answers:
         if not answer.get("next_probes"):
             self._metrics.confidence(answer["profile"]).observe(answer["confidence"])
         return orjson.dumps(answer)
+
+
+def _parsed(model: type[Message], body: bytes) -> Any:
+    # Parsed, a body of nothing but brackets would take eighty times its size.
+    if len(body) > _MAX_CONTAINERS and body.count(b"[") + body.count(b"{") > _MAX_CONTAINERS:
+        raise InputError(f"body: got over {_MAX_CONTAINERS} lists and objects; see /docs")
+    return _checked(model.model_validate_json, body)
 
 
 def _checked(validate: Callable[[Any], Any], value: Any) -> Any:

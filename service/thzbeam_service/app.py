@@ -1,9 +1,11 @@
 """The FastAPI application of one worker."""
 
+import warnings
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from thzbeam.messages.batch import Refusal
 from thzbeam.predictor import Predictor
@@ -37,7 +39,9 @@ def create_app(settings: Settings) -> FastAPI:
     app.router.routes[:0] = beam_routes(predictor, worker, metrics)
     app.include_router(info_routes(predictor, worker))
     app.add_middleware(Gateway, settings, metrics)
-    schema = app.openapi()  # FastAPI keeps this, and serves it with our additions.
+    # FastAPI silences this warning itself, but not for models whose building is deferred.
+    with warnings.catch_warnings(action="ignore", category=UnsupportedFieldAttributeWarning):
+        schema = app.openapi()  # FastAPI keeps this, and serves it with our additions.
     if settings.api_key:
         _document_key(schema)
     return app

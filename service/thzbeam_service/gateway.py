@@ -1,5 +1,6 @@
 """What every request passes through: its id, the key, error mapping, metrics and the log."""
 
+import asyncio
 import hashlib
 import hmac
 import itertools
@@ -19,6 +20,8 @@ OPEN_PATHS = frozenset({"/health/live", "/health/ready", "/docs", "/openapi.json
 """Routes that need no key."""
 
 _REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
+_PROMPT_REFUSALS_PER_S = 100
+_REFUSAL_PAUSE_S = 0.25
 _CLIENT_LEFT = 499  # As nginx logs it.
 
 logger = logging.getLogger("thzbeam")
@@ -31,6 +34,7 @@ class Gateway:
         self._app, self._metrics, self._logs = app, metrics, settings.json_logs
         self._key_digest = _digest(settings.api_key.encode()) if settings.api_key else None
         self._ids = itertools.count(secrets.randbits(63))
+        self._busy_second = self._num_busy = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -66,10 +70,23 @@ class Gateway:
             if self._key_digest is not None and scope["path"] not in OPEN_PATHS:
                 _check_key(headers.get(b"authorization", b""), self._key_digest)
             await self._app(scope, receive, send_tagged)
+            return
         except ClientDisconnect:
             record(_CLIENT_LEFT)
+            return
         except Exception as error:
-            await refusal(error)(scope, receive, send_tagged)
+            response = refusal(error)
+        if response.status_code == 503:
+            await self._pace_refusal()
+        await response(scope, receive, send_tagged)
+
+    async def _pace_refusal(self) -> None:
+        """Clients that ignore `Retry-After` would otherwise take the whole CPU with refusals."""
+        second = int(perf_counter())
+        self._num_busy = self._num_busy + 1 if second == self._busy_second else 1
+        self._busy_second = second
+        if self._num_busy > _PROMPT_REFUSALS_PER_S:
+            await asyncio.sleep(_REFUSAL_PAUSE_S)
 
 
 def _check_key(authorization: bytes, key_digest: bytes) -> None:

@@ -18,6 +18,7 @@ from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
 from thzbeam.errors import ThzbeamError
+from thzbeam_service.connection import Connection
 from thzbeam_service.logs import log_config
 from thzbeam_service.settings import Settings
 
@@ -41,6 +42,7 @@ def serve(settings: Settings) -> None:
             partial(_start_worker, settings, url),
             factory=True,
             workers=settings.num_workers,
+            http=Connection,
             ws="none",
             lifespan="off",
             log_config=log_config(json_logs=settings.json_logs),

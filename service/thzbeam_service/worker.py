@@ -1,6 +1,7 @@
 """The bounded queue. Its jobs and the network take short turns on one thread.
 
-A second thread for the jobs would fight this one for the interpreter's lock at every NumPy call.
+A second thread for the jobs fights this one for the interpreter's lock at every NumPy call, which
+adds half to the CPU of a request.
 """
 
 import asyncio
@@ -8,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Generator
 from time import perf_counter
 
+from thzbeam_service.connection import Connection
 from thzbeam_service.errors import BusyError
 
 Job = Generator[None, None, bytes]
@@ -15,7 +17,9 @@ Job = Generator[None, None, bytes]
 
 MAX_WAIT_S = 5.0
 
-_TURN_S = 0.002
+_MIN_TURN_S = 0.002
+_MAX_TURN_S = 0.02
+_MAX_ACCEPTING_S = 0.05
 
 
 class Worker:
@@ -24,6 +28,8 @@ class Worker:
     def __init__(self, max_depth: int, report_depth: Callable[[int], None]) -> None:
         self._max_depth, self._report_depth = max_depth, report_depth
         self._queue: deque[tuple[Job, asyncio.Future[bytes], float]] = deque()
+        self._idle_since = 0.0
+        self._num_accepted = 0
 
     def run(self, job: Job) -> asyncio.Future[bytes]:
         """The job's result to come, or a `BusyError` at once."""
@@ -31,14 +37,31 @@ class Worker:
             raise BusyError("the queue is full; try again in a second")
         loop = asyncio.get_running_loop()
         if not self._queue:
-            loop.call_soon(self._take_turn, loop)
+            self._await_turn(loop)
         future: asyncio.Future[bytes] = loop.create_future()
         self._queue.append((job, future, perf_counter()))
         return future
 
+    def _await_turn(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._idle_since = perf_counter()
+        loop.call_soon(self._take_turn, loop)
+
     def _take_turn(self, loop: asyncio.AbstractEventLoop) -> None:
-        end = perf_counter() + _TURN_S
-        while self._queue and (now := perf_counter()) < end:
+        network_s = perf_counter() - self._idle_since
+        # uvloop accepts one connection a pass. With a turn between any two, a health check
+        # behind a thousand others would wait for seconds.
+        if self._num_accepted != Connection.num_accepted and network_s < _MAX_ACCEPTING_S:
+            self._num_accepted = Connection.num_accepted
+            loop.call_soon(self._take_turn, loop)
+            return
+        # As long as the network just had, or a flood's refusals would crowd out the answers.
+        self._work(until=perf_counter() + min(max(network_s, _MIN_TURN_S), _MAX_TURN_S))
+        self._report_depth(len(self._queue))
+        if self._queue:
+            self._await_turn(loop)
+
+    def _work(self, until: float) -> None:
+        while self._queue and (now := perf_counter()) < until:
             job, future, queued = self._queue.popleft()
             if future.cancelled():
                 continue
@@ -52,6 +75,3 @@ class Worker:
                 future.set_exception(error)
             else:
                 self._queue.append((job, future, perf_counter()))
-        self._report_depth(len(self._queue))
-        if self._queue:
-            loop.call_soon(self._take_turn, loop)

@@ -1,0 +1,46 @@
+"""uvicorn's HTTP connection, with bounds on what comes before a request's body."""
+
+import asyncio
+
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+MAX_HEAD_BYTES = 2**16
+
+
+class Connection(HttpToolsProtocol):
+    """By itself, uvicorn stores headers of any size and waits for them for ever."""
+
+    num_accepted = 0
+    """By this process, so far."""
+
+    _head_bytes: int | None = None
+    """Received since the read in which the current headers began; None once they are whole."""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        Connection.num_accepted += 1
+        self._close_if_silent()
+
+    def data_received(self, data: bytes) -> None:
+        if self._head_bytes is not None:
+            self._head_bytes += len(data)
+        super().data_received(data)
+        if self.transport.is_closing():
+            return
+        if self._head_bytes is not None and self._head_bytes > MAX_HEAD_BYTES:
+            self.send_400_response(f"Send at most {MAX_HEAD_BYTES} bytes of URL and headers.")
+        elif self.cycle is None or self.cycle.response_complete:
+            self._close_if_silent()
+
+    def on_message_begin(self) -> None:
+        super().on_message_begin()
+        self._head_bytes = 0
+
+    def on_headers_complete(self) -> None:
+        self._head_bytes = None
+        super().on_headers_complete()
+
+    def _close_if_silent(self) -> None:
+        self.timeout_keep_alive_task = self.loop.call_later(
+            self.timeout_keep_alive, self.timeout_keep_alive_handler
+        )
