@@ -1,0 +1,42 @@
+"""`thzbeam demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from thzbeam_cli.options import Json, Seed
+
+PROFILES = ("airy-paper", "umimo-256")
+NUM_LINKS = 50
+
+
+def demo(
+    json: Json = False,
+    seed: Seed = 0,
+    picture: Annotated[
+        Path, typer.Option(help="Where to save the beam. A name that is taken gets a number.")
+    ] = Path("beam.png"),
+) -> None:
+    """Start the service and play both papers' links against it."""
+    from thzbeam_cli.emulation_tables import print_still
+    from thzbeam_cli.local_service import local_service
+    from thzbeam_cli.terminal import print_json, track
+    from thzbeam_client import BeamClient
+    from thzbeam_client.emulation.picture import check_picture, save_beam_picture
+    from thzbeam_client.emulation.still import compare_still
+
+    check_picture(picture)
+    typer.echo("Starting the service. The first start compiles its kernels.", err=True)
+    with local_service() as url, BeamClient(url) as client:
+        tables = [
+            table
+            for name in PROFILES
+            for table in compare_still(client, name, NUM_LINKS, seed, track)
+        ]
+        saved = save_beam_picture(client, picture, seed)
+    if json:
+        print_json({"comparisons": tables, "picture": str(saved.absolute())})
+    else:
+        print_still(tables)
+        print(f"The beam bending past the obstacle is in {saved}")

@@ -1,0 +1,62 @@
+"""`thzbeam emulate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from thzbeam.errors import InputError
+from thzbeam_cli.commands.demo import NUM_LINKS, PROFILES
+from thzbeam_cli.options import Json, Overwrite, ProfilesDir, Seed
+
+Url = Annotated[
+    str | None,
+    typer.Option(envvar="THZBEAM_URL", help="A running service. Without it, one is started."),
+]
+
+
+def emulate(
+    scenario: Annotated[
+        str | None,
+        typer.Argument(help="A TOML file, or walker, shadow or outdoor. Else links stand still."),
+    ] = None,
+    url: Url = None,
+    profile: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Instead of the scenario's, or of both papers'."),
+    ] = None,
+    profiles: ProfilesDir = None,
+    scheme: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A scheme to play; may be repeated.")
+    ] = None,
+    links: Annotated[
+        int | None,
+        typer.Option(min=1, max=100_000, help=f"Still links to play; {NUM_LINKS} by default."),
+    ] = None,
+    runs: Annotated[int, typer.Option(min=1, help="Play a scenario on this many seeds.")] = 1,
+    loop: Annotated[bool, typer.Option("--loop", help="Repeat it until a signal arrives.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Save its summary and timeline here.")
+    ] = None,
+    overwrite: Overwrite = False,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Run an emulated base station against the service."""
+    from thzbeam_cli.emulating import Request, emulate_living, emulate_still, service_at
+    from thzbeam_cli.emulation_tables import print_living, print_still
+    from thzbeam_cli.terminal import print_json
+
+    service = service_at(url, profiles)
+    if scenario is None:
+        if loop or out or runs > 1:
+            raise InputError("--loop, --runs and --out need a scenario, such as walker")
+        names = [profile] if profile else PROFILES
+        tables = emulate_still(service, names, scheme or (), links or NUM_LINKS, seed)
+        print_json({"comparisons": tables}) if json else print_still(tables)
+        return
+    if links or (loop and runs > 1):
+        raise InputError("with a scenario, give --runs or --loop, not both, and no --links")
+    request = Request(scenario, profile, scheme or (), seed, None if loop else runs, out, overwrite)
+    summary = emulate_living(service, request)
+    print_json(summary) if json else print_living(summary)

@@ -1,0 +1,115 @@
+"""What `thzbeam emulate` does between its options and its tables."""
+
+import signal
+import time
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from thzbeam.progress import silent
+from thzbeam_cli.local_service import local_service
+from thzbeam_cli.terminal import track
+from thzbeam_client import BeamClient
+from thzbeam_client.emulation.living import Emulation
+from thzbeam_client.emulation.outputs import check_outputs, write_outputs
+from thzbeam_client.emulation.scenario import read_scenario
+from thzbeam_client.emulation.still import compare_still
+
+Service = AbstractContextManager[str]
+
+_NAP_S = 0.05
+
+
+@dataclass(frozen=True)
+class Request:
+    """How a scenario is to be played."""
+
+    scenario: str
+    profile: str | None
+    schemes: Sequence[str]
+    seed: int
+    num_runs: int | None
+    """None repeats it until a signal arrives."""
+    out: Path | None
+    overwrite: bool
+
+
+def service_at(url: str | None, profiles_dir: Path | None) -> Service:
+    """Yields `url`, or that of a service which runs for as long as the block."""
+    return local_service(profiles_dir) if url is None else nullcontext(url)
+
+
+def emulate_still(
+    service: Service, profiles: Sequence[str], schemes: Sequence[str], num_links: int, seed: int
+) -> list[dict[str, Any]]:
+    with service as url, BeamClient(url) as client:
+        return [
+            table
+            for name in profiles
+            for table in compare_still(client, name, num_links, seed, track, schemes)
+        ]
+
+
+def emulate_living(service: Service, request: Request) -> dict[str, Any]:
+    """The summary of every run, up to a signal if one arrives."""
+    scenario = read_scenario(request.scenario)
+    if request.profile:
+        scenario = scenario.model_copy(update={"profile": request.profile})
+    if request.out:
+        check_outputs(request.out, overwrite=request.overwrite)
+    # A link cannot wait out retries: the gNB has its own search to fall back on.
+    with _Stop() as stop, service as url, BeamClient(url, num_retries=0) as client:
+        emulation = Emulation(scenario, client, request.schemes)
+        looping, first = request.num_runs is None, None
+        for number in count() if request.num_runs is None else range(request.num_runs):
+            due_s = time.monotonic() + scenario.duration_s
+            run = emulation.run(request.seed + number, silent if looping else track, stop.asked)
+            first = first or run
+            if looping:
+                typer.echo(_progress_line(emulation.summary()), err=True)
+                stop.wait_until(due_s)  # The service sees no more traffic than real time brings.
+            if stop.asked():
+                break
+    summary = {"scenario": request.scenario, "seed": request.seed, **emulation.summary()}
+    if request.out and first:
+        write_outputs(summary, first, request.out)
+    return summary
+
+
+class _Stop:
+    """Within its block, a first SIGINT or SIGTERM asks for a stop, and a second forces one."""
+
+    def __enter__(self) -> "_Stop":
+        self._asked = False
+        self._before = {n: signal.signal(n, self._ask) for n in (signal.SIGINT, signal.SIGTERM)}
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        for number, handler in self._before.items():
+            signal.signal(number, handler)
+
+    def asked(self) -> bool:
+        return self._asked
+
+    def wait_until(self, due_s: float) -> None:
+        while not self._asked and time.monotonic() < due_s:
+            time.sleep(_NAP_S)
+
+    def _ask(self, *_: object) -> None:
+        if self._asked:
+            raise KeyboardInterrupt
+        self._asked = True
+
+
+def _progress_line(summary: dict[str, Any]) -> str:
+    parts = [
+        f"{row['scheme']} gain {row['gain_ratio']:.2f}, training {row['training_share']:.1%}"
+        + (f", {n} searches with the service down" if (n := row["num_offline_searches"]) else "")
+        for row in summary["schemes"]
+    ]
+    return f"After {summary['emulated_s']:g} s: {'; '.join(parts)}"

@@ -1,0 +1,56 @@
+"""The tables that `demo` and `emulate` print."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from thzbeam_cli.terminal import print_table
+
+
+def print_still(tables: Iterable[dict[str, Any]]) -> None:
+    """Comparisons on links that stand still."""
+    header = ("Scheme", "From", "Radio reports", "Gain", "Within 1 dB", "Probes", "Rounds")
+    for table in tables:
+        rows = (
+            (
+                *(row["scheme"], row["origin"], row["reports"]),
+                *(f"{row['gain_ratio']:.2f}", f"{row['within_1db']:.0%}"),
+                *(f"{row['mean_probes']:,.0f}", f"{row['mean_rounds']:.1f}"),
+            )
+            for row in table["schemes"]
+        )
+        title = f"{table['profile']}: {table['condition']}, {table['num_links']} links"
+        print_table(title, header, rows)
+    print("Gain is the mean over that of a noise-free exhaustive sweep; free beams can pass 1.")
+    print("Probes are the whole overhead of one training, the sweep of its candidates included.")
+
+
+def print_living(summary: dict[str, Any]) -> None:
+    """What each scheme delivered over a scenario, and what its gNB did to get there."""
+    rows, runs = summary["schemes"], summary["num_runs"]
+    print_table(
+        f"{summary['scenario']} on {summary['profile']}: {summary['emulated_s']:g} s "
+        f"in {runs} run{'s' * (runs != 1)}",
+        ("Scheme", "Gain", "Outage", "Recovery ms", "Training air", "Watching air", "Gbit/s"),
+        (
+            (
+                *(row["scheme"], f"{row['gain_ratio']:.2f}", f"{row['outage_share']:.1%}"),
+                "-" if row["mean_recovery_s"] is None else f"{1e3 * row['mean_recovery_s']:.0f}",
+                *(f"{row['training_share']:.2%}", f"{row['watch_share']:.2%}"),
+                f"{row['throughput_bit_per_s'] / 1e9:.2f}",
+            )
+            for row in rows
+        ),
+    )
+    counts = ("num_trainings", "num_mended_by_recent", "num_unsure_sweeps")
+    print_table(
+        "What each gNB did",
+        ("Scheme", "From", "Radio reports", "Trainings", "Recent beam did", "Unsure, swept"),
+        (
+            (row["scheme"], row["origin"], row["reports"], *(str(row[name]) for name in counts))
+            for row in rows
+        ),
+    )
+    print("Gain is the mean over that of the best codeword at each moment; free beams can pass 1.")
+    for row in rows:
+        if count := row["num_offline_searches"]:
+            print(f"{row['scheme']}: the service was down, so {count} searches were made locally.")

@@ -1,0 +1,77 @@
+"""The air that one gNB shares between its UEs: probes take time, and the world moves on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from thzbeam.physics.beams import Beams
+from thzbeam.physics.radio import RadioModel, Round
+from thzbeam.schemes.protocol import Scheme, Step
+from thzbeam_client.emulation.scenario import Timing
+from thzbeam_client.emulation.trace import Trace
+
+Purpose = Literal["watch", "recent", "train", "sweep"]
+
+
+class Burst(NamedTuple):
+    """Air time taken by one round of probes, during which no UE gets data."""
+
+    start_s: float
+    end_s: float
+    purpose: Purpose
+
+
+class Air:
+    """One gNB's clock and radio. It alone holds the trace, and passes on only the reports."""
+
+    def __init__(
+        self, trace: Trace, timing: Timing, model: RadioModel, rng: np.random.Generator
+    ) -> None:
+        self.now_s = 0.0
+        self.bursts: list[Burst] = []
+        self._trace, self._timing, self._model, self._rng = trace, timing, model, rng
+        snr = np.inf if model.snr_db is None else 10 ** (model.snr_db / 10)
+        self._noise_power = trace.snr_references / snr
+        self._scales = np.exp(2j * np.pi * rng.random(trace.num_ues))
+
+    def measure(self, ue: int, purpose: Purpose, probes: Beams) -> Round:
+        """Send probes in turn, each on the channel of its moment, and await the report."""
+        probe_s = self._timing.probe_s
+        frames = self._trace.frames_at(self.now_s + (np.arange(len(probes)) + 0.5) * probe_s)
+        numbers, starts = np.unique(frames, return_index=True)
+        fields = [
+            probes[start:stop].respond(self._trace.channel(ue, frame))
+            for frame, start, stop in zip(numbers, starts, [*starts[1:], len(probes)], strict=True)
+        ]
+        self.bursts.append(Burst(self.now_s, self.now_s + len(probes) * probe_s, purpose))
+        self.now_s = self.bursts[-1].end_s + self._timing.report_s
+        received = self._scales[ue] * np.concatenate(fields)
+        return self._model.read(probes, received, self._noise_power[ue], self._rng)
+
+    def decide(self, scheme: Scheme, rounds: Sequence[Round]) -> Step:
+        """A scheme's step, with the clock moved on by its latency, even if it fails."""
+        started = perf_counter()
+        try:
+            return scheme.step(rounds)
+        finally:
+            stated_s = self._timing.latency_s
+            self.now_s += perf_counter() - started if stated_s is None else stated_s
+
+
+@dataclass(frozen=True)
+class Training:
+    """Both sides of `play` on the air: a scheme that takes time, and a radio on a moving link."""
+
+    air: Air
+    scheme: Scheme
+    ue: int
+    purpose: Purpose
+
+    def step(self, rounds: Sequence[Round]) -> Step:
+        return self.air.decide(self.scheme, rounds)
+
+    def measure(self, probes: Beams) -> Round:
+        return self.air.measure(self.ue, self.purpose, probes)

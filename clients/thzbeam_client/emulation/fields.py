@@ -1,0 +1,96 @@
+"""Beams as maps of gain over a room, and the paths that they take through it."""
+
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from thzbeam.arrays import Complexes, Floats
+from thzbeam.physics.pairs import End, Pairs
+from thzbeam.physics.scene import Scene
+
+_COLUMNS = 640
+_OVERSAMPLING = 2
+_PATTERN_POINTS = 2**14
+_RIDGE_SLOPE = 0.35
+_RIDGE_RANGE_DB = 9.0
+
+
+@dataclass(frozen=True)
+class Window:
+    """A rectangle of the room."""
+
+    x_m: tuple[float, float]
+    y_m: tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class GainMap:
+    """`gain_db[i, j]` on pixels that fill the window, with x along the first axis."""
+
+    window: Window
+    gain_db: Floats
+
+
+def gain_db(power: Floats | float, num_elements: int) -> Floats:
+    """A unit-norm beam's power as a gain over the field at one element."""
+    return np.asarray(10 * np.log10(num_elements * np.asarray(power) + 1e-30))
+
+
+def map_gain(scene: Scene, weights: Complexes, window: Window) -> GainMap:
+    """A beam's gain. Each pixel is a mean of several points, or fringes would alias."""
+    num_planes = (window.x_m[1] - window.x_m[0]) / (scene.array.wavelength_m / 2)
+    stride = ceil(num_planes / (_OVERSAMPLING * _COLUMNS) - 0.1)
+    found = scene.field_map(weights, window.x_m, window.y_m, max(stride, 1))
+    side = _OVERSAMPLING if num_planes > _COLUMNS else 1
+    nx, ny = (size // side * side for size in found.field.shape)
+    power = np.abs(found.field[:nx, :ny]) ** 2
+    mean = sum(power[i::side, j::side] for i in range(side) for j in range(side)) / side**2
+    covered = Window(_edges(found.x_m[:nx]), _edges(found.y_m[:ny]))
+    return GainMap(covered, gain_db(mean, scene.array.num_elements))
+
+
+def pattern_db(end: End, elements: int, cosine: float, angles_rad: Floats) -> Floats:
+    """A far-field beam's gain over one element's, at any angles from broadside."""
+    spectrum = np.fft.fft(end.weights(elements, cosine), _PATTERN_POINTS)
+    places = np.rint(end.cosine(angles_rad) * _PATTERN_POINTS / 2).astype(int) % _PATTERN_POINTS
+    return np.asarray(gain_db(np.abs(spectrum) ** 2, 1)[places])
+
+
+def map_pattern(pair: Pairs, window: Window) -> GainMap:
+    """The gain of a pair's transmit beam toward each point of a window."""
+    rows = round(_COLUMNS * np.ptp(window.y_m) / np.ptp(window.x_m))
+    x_m, y_m = _centres(window.x_m, _COLUMNS), _centres(window.y_m, rows)
+    beam = pair.ends.tx, int(pair.elements[0, 0]), float(pair.cosines[0, 0])
+    return GainMap(window, pattern_db(*beam, np.arctan2(y_m, x_m[:, None])))
+
+
+def ridge(gains: GainMap, end_m: tuple[float, float]) -> Floats:
+    """`(points, 2)`: the crest of the lobe that arrives at a point, traced back to where it forms.
+
+    A free beam has no formula for its path, so this reads it from the field.
+    """
+    (nx, ny), window = gains.gain_db.shape, gains.window
+    x_m, y_m = _centres(window.x_m, nx), _centres(window.y_m, ny)
+    last, row = int(np.abs(x_m - end_m[0]).argmin()), int(np.abs(y_m - end_m[1]).argmin())
+    reach = ceil((abs(end_m[1] / end_m[0]) + _RIDGE_SLOPE) * (x_m[1] - x_m[0]) / (y_m[1] - y_m[0]))
+    rows, least_db = [], gains.gain_db[last, row] - _RIDGE_RANGE_DB
+    for column in gains.gain_db[last::-1]:
+        low = max(row - reach, 0)
+        row = low + int(column[low : row + reach + 1].argmax())
+        if column[row] < least_db:
+            break
+        rows.append(row)
+    along_m, across_m = x_m[last::-1][: len(rows)], y_m[rows]
+    bearing = uniform_filter1d(across_m - along_m * end_m[1] / end_m[0], 15, mode="nearest")
+    return np.stack([along_m, bearing + along_m * end_m[1] / end_m[0]], axis=-1)
+
+
+def _centres(edges_m: tuple[float, float], count: int) -> Floats:
+    return np.linspace(*edges_m, 2 * count + 1)[1::2]
+
+
+def _edges(centres_m: Floats) -> tuple[float, float]:
+    half_m = float(centres_m[1] - centres_m[0]) / 2
+    return float(centres_m[0]) - half_m, float(centres_m[-1]) + half_m

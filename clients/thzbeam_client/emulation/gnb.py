@@ -1,0 +1,179 @@
+"""The gNB: it watches each link and mends it, knowing only what the UEs report."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+
+from thzbeam.arrays import Complexes, Floats, Ints
+from thzbeam.physics.beams import Beams
+from thzbeam.schemes.loop import Outcome, play
+from thzbeam.schemes.protocol import Scheme
+from thzbeam_client.emulation.air import Air, Purpose, Training
+from thzbeam_client.emulation.scenario import Policy
+from thzbeam_client.errors import ServiceUnavailableError
+
+Action = Literal["recent", "train", "sweep", "offline"]
+"""A recent beam was enough; the scheme ran; it was unsure; the service did not answer."""
+
+
+class Event(NamedTuple):
+    """Something that the gNB finished doing for a UE."""
+
+    time_s: float
+    ue: int
+    action: Action
+
+
+@dataclass(frozen=True)
+class _Gathered:
+    """Single beams of any kinds, as one batch."""
+
+    beams: tuple[Beams, ...]
+
+    def __len__(self) -> int:
+        return len(self.beams)
+
+    def __getitem__(self, rows: Ints | slice) -> Self:
+        return type(self)(tuple(self.beams[row] for row in np.arange(len(self))[rows]))
+
+    def respond(self, channel: Complexes) -> Complexes:
+        return np.concatenate([beam.respond(channel) for beam in self.beams])
+
+
+@dataclass
+class Served:
+    """All that the gNB knows of one UE."""
+
+    ue: int
+    switches: list[tuple[float, Beams]] = field(default_factory=list)
+    """When each beam came into use."""
+    runners_up: list[Beams] = field(default_factory=list)
+    """The other candidates of the last training."""
+    best_beam: Beams | None = None
+    best_db: float = -np.inf
+    """The highest report ever, which `best_beam` gave."""
+    peak_db: float = -np.inf
+    """The highest report since the last training."""
+    trained_db: float = -np.inf
+    """The report just after the last training."""
+    retry_at_s: float = 0.0
+    sweep_at_s: float = 0.0
+
+    @property
+    def beam(self) -> Beams:
+        return self.switches[-1][1]
+
+    def hear(self, power_db: float) -> None:
+        """Take note of a report on the beam in use."""
+        self.peak_db = max(self.peak_db, power_db)
+        if power_db >= self.best_db:
+            self.best_beam, self.best_db = self.beam, power_db
+
+    def recent(self, count: int) -> list[Beams]:
+        """The best beam ever, the one last left, then the runners-up; never the one in use."""
+        earlier = [beam for _, beam in self.switches[-2:-1]]
+        beams = {id(beam): beam for beam in (self.best_beam, *earlier, *self.runners_up) if beam}
+        return [beam for beam in beams.values() if beam is not self.beam][:count]
+
+
+class Gnb:
+    """Looks after its UEs in turn, with one radio."""
+
+    def __init__(
+        self, air: Air, scheme: Scheme, sweep: Scheme, policy: Policy, num_ues: int
+    ) -> None:
+        """`sweep` needs no service: it stands in when `scheme` is unsure or out of reach."""
+        self.air = air
+        self.links = [Served(ue) for ue in range(num_ues)]
+        self.events: list[Event] = []
+        self._scheme, self._sweep, self._policy = scheme, sweep, policy
+        self._service_at_s = 0.0
+
+    def run_until(self, time_s: float) -> None:
+        """Watch and mend until the clock has passed `time_s`."""
+        while self.air.now_s < time_s:
+            due_s = self.air.now_s + self._policy.watch_s
+            for link in self.links:
+                self._watch(link)
+            self.air.now_s = max(self.air.now_s, due_s)
+
+    def _watch(self, link: Served) -> None:
+        if not link.switches:
+            self._train(link)
+            return
+        drop_db = self._policy.drop_db
+        power_db = float(self._hear(link, "watch", [link.beam])[0])
+        link.hear(power_db)
+        if power_db <= link.peak_db - drop_db:
+            self._recover(link, power_db, wanted_db=link.peak_db)
+        elif self.air.now_s >= link.retry_at_s:
+            if power_db <= link.best_db - drop_db:
+                self._recover(link, power_db, wanted_db=link.best_db)
+            elif power_db >= link.trained_db + drop_db:
+                # The way has cleared, so a beam chosen in the shadow is no longer the best.
+                self._train(link)
+
+    def _recover(self, link: Served, power_db: float, wanted_db: float) -> None:
+        if recent := link.recent(self._policy.num_recent):
+            heard_db = self._hear(link, "recent", recent)
+            if heard_db.max() > power_db:
+                power_db = self._switch(link, recent, heard_db)
+            if power_db >= wanted_db - self._policy.drop_db / 2:
+                link.trained_db = max(link.trained_db, power_db)
+                self._note(link, "recent")
+                return
+        self._train(link)
+
+    def _train(self, link: Served) -> None:
+        outcomes = self._search(link)
+        beams = [outcome.beam for outcome in outcomes] + [beam for _, beam in link.switches[-1:]]
+        heard_db = self._hear(link, "train", beams)
+        link.peak_db = link.trained_db = self._switch(link, beams, heard_db)
+        link.runners_up = _runners_up(outcomes[0], self._policy.num_recent)
+        link.retry_at_s = self.air.now_s + self._policy.retry_s
+
+    def _search(self, link: Served) -> list[Outcome]:
+        """The scheme's outcome, the sweep's, or both."""
+        outcomes, policy = [], self._policy
+        if self.air.now_s >= self._service_at_s:
+            try:
+                outcomes.append(self._play(link, self._scheme, "train"))
+                self._note(link, "train")
+            except ServiceUnavailableError:
+                self._service_at_s = self.air.now_s + policy.holdoff_s
+        if not outcomes:
+            outcomes.append(self._play(link, self._sweep, "sweep"))
+            self._note(link, "offline")
+        elif (confidence := outcomes[0].confidence) is not None and (
+            confidence < policy.min_confidence and self.air.now_s >= link.sweep_at_s
+        ):
+            outcomes.append(self._play(link, self._sweep, "sweep"))
+            link.sweep_at_s = self.air.now_s + policy.holdoff_s
+            self._note(link, "sweep")
+        return outcomes
+
+    def _play(self, link: Served, scheme: Scheme, purpose: Purpose) -> Outcome:
+        training = Training(self.air, scheme, link.ue, purpose)
+        return play(training, training)
+
+    def _hear(self, link: Served, purpose: Purpose, beams: list[Beams]) -> Floats:
+        report = self.air.measure(link.ue, purpose, _Gathered(tuple(beams)))
+        return np.where(np.isnan(report.power_db), -np.inf, report.power_db)
+
+    def _switch(self, link: Served, beams: list[Beams], heard_db: Floats) -> float:
+        """Use the strongest of some beams, and return its report."""
+        link.switches.append((self.air.now_s, beams[int(heard_db.argmax())]))
+        link.hear(float(heard_db.max()))
+        return float(heard_db.max())
+
+    def _note(self, link: Served, action: Action) -> None:
+        self.events.append(Event(self.air.now_s, link.ue, action))
+
+
+def _runners_up(outcome: Outcome, count: int) -> list[Beams]:
+    """The candidates that were not chosen: strongest first if they were swept, else as ranked."""
+    rows = np.arange(len(outcome.candidates))
+    if outcome.steps[-1].sweep:
+        rows = np.argsort(-outcome.rounds[-1].power_db, kind="stable")
+    return [outcome.candidates[row : row + 1] for row in rows[1 : count + 1]]

@@ -1,0 +1,21 @@
+"""Words that put a scheme's figures in context: whose it is, and what its radio tells it."""
+
+from thzbeam.physics.radio import RadioModel
+
+_PAPERS = ("airy-dl", "focus-dl", "incept-resnet")
+_OURS = ("matched", "compact", "compact-codewords", "dft-powers", "first-layer", "posterior")
+ORIGINS = ("baseline", "paper", "ours")
+
+
+def origin_of(scheme: str) -> str:
+    """One of `ORIGINS`."""
+    return "ours" if scheme in _OURS else "paper" if scheme in _PAPERS else "baseline"
+
+
+def describe_radio(radio: RadioModel) -> str:
+    """What a radio reports of each probe, in a few words."""
+    if radio.report == "iq":
+        return "complex samples"
+    if radio.report == "nr":
+        return "4 strongest powers"
+    return f"powers, {radio.power_step_db:g} dB steps" if radio.power_step_db else "exact powers"

@@ -1,0 +1,164 @@
+"""A scenario as its TOML file states it: who moves where, and how the gNB behaves."""
+
+import tomllib
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import AfterValidator, Field, ValidationError, model_validator
+
+from thzbeam.arrays import Floats
+from thzbeam.errors import InputError, UnknownNameError
+from thzbeam.messages.base import Message, PowerStep, ProfileName, describe
+from thzbeam.physics.radio import RadioModel, Report
+
+BUNDLED = Path(__file__).parent / "scenarios"
+MAX_UES = 32
+MAX_OBSTACLES = 16
+MAX_SAMPLES = 200_000
+"""Frames times UEs."""
+
+Metres = Annotated[float, Field(ge=-1e5, le=1e5)]
+Level = Annotated[float, Field(ge=-100, le=200)]
+_Size = Annotated[float, Field(gt=0, le=1e3)]
+_Wait = Annotated[float, Field(ge=0, le=3600)]
+
+
+class Waypoint(Message):
+    """A place at a time. Between two, motion is straight and steady."""
+
+    time_s: float = Field(0.0, ge=0)
+    x_m: Metres
+    y_m: Metres
+
+
+def _in_order(path: list[Waypoint]) -> list[Waypoint]:
+    if any(a.time_s >= b.time_s for a, b in pairwise(path)):
+        raise ValueError("got waypoints out of order; give each a later time_s than the last")
+    return path
+
+
+class Mover(Message):
+    """Something on a path. It rests before its first waypoint and after its last."""
+
+    path: Annotated[list[Waypoint], Field(min_length=1), AfterValidator(_in_order)]
+
+    def positions(self, times_s: Floats) -> Floats:
+        """`(times, 2)`: x and y."""
+        known_s, x_m, y_m = np.transpose([(p.time_s, p.x_m, p.y_m) for p in self.path])
+        return np.stack([np.interp(times_s, known_s, x_m), np.interp(times_s, known_s, y_m)], -1)
+
+
+class Ue(Mover):
+    """A receiver."""
+
+    heading_rad: float = Field(0.0, description="How far a UE's array is turned from the y axis.")
+
+
+class MovingObstacle(Mover):
+    """A rectangle whose centre follows the path."""
+
+    depth_m: _Size
+    height_m: _Size
+    loss_db: float | None = Field(None, ge=0, le=200, description="Opaque if absent.")
+
+
+class RadioSettings(Message):
+    """What the UEs report. Levels hold at each UE's first place, with nothing in the way."""
+
+    snr_db: Level = 30.0
+    report: Report = "power"
+    power_step_db: PowerStep = 1.0
+    tells_noise: bool = False
+
+    def model(self) -> RadioModel:
+        step_db = self.power_step_db if self.report == "power" else 0.0
+        return RadioModel(self.snr_db, self.report, step_db, self.tells_noise)
+
+
+class Timing(Message):
+    """What probes and rounds cost. The defaults are 5G NR's at 120 kHz subcarrier spacing."""
+
+    probe_s: float = Field(5e-3 / 64, ge=1e-7, le=1, description="64 beams in a 5 ms burst.")
+    report_s: _Wait = Field(0.5e-3, description="56 symbols from a round to its report.")
+    latency_s: _Wait | None = Field(None, description="Of each decision; measured if absent.")
+    frame_s: float = Field(5e-3, ge=1e-5, description="How often the channel is simulated.")
+
+
+class Policy(Message):
+    """How the gNB looks after a link, whichever scheme trains it."""
+
+    watch_s: float = Field(20e-3, ge=1e-4, description="Between probes of the beam in use.")
+    drop_db: float = Field(3.0, gt=0, description="The fall in power that starts a recovery.")
+    num_recent: int = Field(8, ge=0, le=1024, description="Beams tried before training again.")
+    retry_s: _Wait = Field(0.25, description="Between recoveries of a link that stays weak.")
+    min_confidence: float = Field(0.5, ge=0, le=1, description="Below it, the gNB sweeps.")
+    holdoff_s: _Wait = Field(1.0, description="Between such sweeps, or tries of a dead service.")
+
+
+class Traffic(Message):
+    """What turns gain into throughput."""
+
+    bandwidth_hz: float = Field(400e6, gt=0, le=1e12)
+    snr_db: Level = Field(20.0, description="Of data on the best codeword, as `radio` is quoted.")
+    outage_snr_db: Level = Field(10.0, description="Below it, no data gets through.")
+
+
+class Scenario(Message):
+    """One gNB at the origin, facing +x, with its UEs and everything that stands in the room."""
+
+    description: str = ""
+    profile: ProfileName = "airy-paper"
+    duration_s: float = Field(gt=0, le=3600)
+    schemes: list[ProfileName] | None = Field(None, min_length=1, max_length=32)
+    scatter_m: float = Field(0.0, ge=0, le=1e3, description="How far a seed may shift each path.")
+    ues: list[Ue] = Field(min_length=1, max_length=MAX_UES)
+    obstacles: list[MovingObstacle] = Field([], max_length=MAX_OBSTACLES)
+    radio: RadioSettings = RadioSettings()
+    timing: Timing = Timing()
+    policy: Policy = Policy()
+    traffic: Traffic = Traffic()
+
+    @property
+    def num_frames(self) -> int:
+        return max(1, round(self.duration_s / self.timing.frame_s))
+
+    @property
+    def times_s(self) -> Floats:
+        """The middle of each frame."""
+        return (np.arange(self.num_frames) + 0.5) * self.timing.frame_s
+
+    @model_validator(mode="after")
+    def _can_be_played(self) -> Self:
+        if (count := self.num_frames * len(self.ues)) > MAX_SAMPLES:
+            raise ValueError(
+                f"got {count} frames over all UEs; shorten duration_s or lengthen timing.frame_s "
+                f"to give {MAX_SAMPLES} at most"
+            )
+        for number, ue in enumerate(self.ues):
+            if min(point.x_m for point in ue.path) <= self.scatter_m:
+                raise ValueError(
+                    f"ues.{number}.path: reaches the gNB's wall; keep x_m above {self.scatter_m:g}"
+                )
+        return self
+
+
+def bundled_scenarios() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(BUNDLED.glob("*.toml"))}
+
+
+def read_scenario(name_or_path: str | Path) -> Scenario:
+    """A bundled scenario by its name, or any by the path of its file."""
+    bundled = bundled_scenarios()
+    path = bundled.get(str(name_or_path), Path(name_or_path))
+    if not path.exists():
+        raise UnknownNameError(
+            f"no scenario {name_or_path}; give a TOML file or one of {', '.join(bundled)}"
+        )
+    try:
+        return Scenario.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except ValidationError as error:
+        raise InputError(f"{path}: {describe(error.errors())}") from None
+    except ValueError as error:
+        raise InputError(f"{path} is not UTF-8 TOML: {error}") from None

@@ -1,0 +1,88 @@
+"""The view's server: the page's files, and the routes that it asks."""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from thzbeam.errors import InputError, ThzbeamError, UnknownNameError
+from thzbeam.messages.base import describe
+from thzbeam.messages.endpoints import Endpoints
+from thzbeam_client.view.beam import scene_toml, train_beam
+from thzbeam_client.view.offer import setup
+from thzbeam_client.view.pair import align_pair
+from thzbeam_client.view.requests import MAX_BODY_BYTES, PairRequest, RunRequest, SceneRequest
+from thzbeam_client.view.runs import Runs
+from thzbeam_client.view.schemes import Schemes
+
+_STATIC = Path(__file__).parent / "static"
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
+
+
+def create_app(endpoints: Endpoints) -> FastAPI:
+    """The view in front of a service, which it calls as any client would."""
+    app = FastAPI(
+        openapi_url=None,
+        max_body_size=MAX_BODY_BYTES,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    schemes, runs = Schemes(endpoints), Runs(endpoints)
+
+    @app.get("/health/ready")
+    async def ready() -> dict[str, str]:
+        return {"status": "ready"}
+
+    @app.get("/api/setup")
+    def offer() -> dict[str, Any]:
+        return setup(endpoints.profiles())
+
+    @app.post("/api/beam")
+    def beam(request: SceneRequest) -> dict[str, Any]:
+        return train_beam(request, schemes)
+
+    @app.post("/api/scene.toml")
+    def download(request: SceneRequest) -> Response:
+        text = scene_toml(request, endpoints.profile(request.profile))
+        return Response(text, media_type="application/toml")
+
+    @app.post("/api/pair")
+    def pair(request: PairRequest) -> dict[str, Any]:
+        return align_pair(request, schemes)
+
+    @app.post("/api/runs")
+    def run(request: RunRequest) -> dict[str, Any]:
+        return runs.play(request)
+
+    @app.get("/api/runs/{name}/room")
+    def room(name: str, scheme: str, frame: int) -> dict[str, Any]:
+        return runs.room(name, scheme, frame)
+
+    @app.exception_handler(ThzbeamError)
+    async def refuse(_: Request, error: ThzbeamError) -> Response:
+        bad_input = 404 if isinstance(error, UnknownNameError) else 422
+        status = bad_input if isinstance(error, InputError) else 502
+        return JSONResponse({"detail": str(error)}, status)
+
+    @app.exception_handler(RequestValidationError)
+    async def refuse_fields(_: Request, error: RequestValidationError) -> Response:
+        problems = ({**problem, "loc": problem["loc"][1:]} for problem in error.errors())
+        return JSONResponse({"detail": describe(problems)}, 422)
+
+    @app.middleware("http")
+    async def confine(
+        request: Request, answer: Callable[[Request], Awaitable[Response]]
+    ) -> Response:
+        response = await answer(request)
+        response.headers.update(_HEADERS)
+        return response
+
+    app.mount("/", StaticFiles(directory=_STATIC, html=True))
+    return app
