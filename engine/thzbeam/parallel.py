@@ -1,13 +1,18 @@
 """One way to run seeded tasks: on the local cores, or on a Dask cluster."""
 
+import math
 import multiprocessing
 import os
+import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, ProcessPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import partial
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -16,12 +21,28 @@ from thzbeam.errors import ThzbeamError
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+CONNECT_TIMEOUT_S = 10
+WORKER_TIMEOUT_S = 60
+
+_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+
+
+class _Future(Protocol):
+    def result(self) -> Any: ...
+
+    def cancel(self) -> object: ...
+
+
+class _Backend(Protocol):
+    def submitter(self, function: Callable[[Any], Any]) -> Callable[[Any], _Future]:
+        """What starts `function` on a task."""
+
 
 @dataclass(frozen=True)
 class Workers:
-    """Where tasks run. Without an executor they run in this process."""
+    """Where tasks run. Without a backend they run in this process."""
 
-    executor: Executor | None = None
+    backend: _Backend | None = None
     count: int = 1
 
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
@@ -29,42 +50,129 @@ class Workers:
 
         A task carries its own seed, so its result does not depend on where it ran.
         """
-        if self.executor is None:
-            yield from (_on_one_thread(function, task) for task in tasks)
+        if self.backend is None:
+            for task in tasks:
+                with threadpool_limits(1):
+                    result = function(task)
+                yield result
             return
-        pending: deque[Future[Result]] = deque()
-        for task in tasks:
-            pending.append(self.executor.submit(_on_one_thread, function, task))
-            if len(pending) > 2 * self.count:
+        submit = self.backend.submitter(function)
+        pending: deque[_Future] = deque()
+        try:
+            for task in tasks:
+                pending.append(submit(task))
+                if len(pending) > 2 * self.count:
+                    yield pending.popleft().result()
+            while pending:
                 yield pending.popleft().result()
-        yield from (future.result() for future in pending)
+        except GeneratorExit:
+            for future in pending:
+                future.cancel()
+            raise
 
 
 IN_PROCESS = Workers()
 
 
+def usable_cores() -> int:
+    """The cores that this process may run on, or its container's quota if that is fewer."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    with suppress(OSError, ValueError):  # No such file, or the quota is "max".
+        quota, period = map(int, _CPU_QUOTA.read_text().split())
+        return min(count or 1, math.ceil(quota / period))
+    return count or 1
+
+
 @contextmanager
 def open_workers(scheduler: str | None = None) -> Iterator[Workers]:
-    """All local cores, or the cluster of the Dask scheduler at an address."""
-    if scheduler is None:
-        count = os.cpu_count() or 1
-        pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"))
-        try:
-            yield Workers(pool, count)
-        finally:
-            pool.shutdown(cancel_futures=True)
+    """The local cores, or the cluster of the Dask scheduler at an address."""
+    with _local() if scheduler is None else _cluster(scheduler) as workers:
+        yield workers
+
+
+@dataclass(frozen=True)
+class _Pool:
+    executor: Executor
+
+    def submitter(self, function: Callable[[Any], Any]) -> Callable[[Any], _Future]:
+        return lambda task: self.executor.submit(_on_one_thread, function, task)
+
+
+@dataclass(frozen=True)
+class _Dask:
+    client: Any
+
+    def submitter(self, function: Callable[[Any], Any]) -> Callable[[Any], _Future]:
+        # A function may carry a profile of many megabytes, so it travels once. As a task's
+        # result, unlike scattered data, it is made again when its worker is lost. `partial`
+        # keeps Dask from taking the arguments apart.
+        shared = self.client.submit(partial(_same, function), pure=False)
+        return lambda task: self.client.submit(
+            partial(_on_one_thread, task=task), shared, pure=False
+        )
+
+
+@contextmanager
+def _local() -> Iterator[Workers]:
+    count = usable_cores()
+    if count == 1:
+        yield IN_PROCESS
         return
-    from distributed import Client  # Optional: the `cluster` extra.
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _follow_parent)
+    try:
+        yield Workers(_Pool(pool), count)
+    except BrokenExecutor:
+        raise ThzbeamError(
+            "a worker process died: memory ran out, or a script started the workers outside "
+            "`if __name__ == '__main__':`"
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _cluster(scheduler: str) -> Iterator[Workers]:
+    from distributed import Client, KilledWorker  # Optional: the `cluster` extra.
 
     try:
-        client = Client(scheduler, timeout=10)
+        client = Client(scheduler, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise ThzbeamError(f"no Dask scheduler answers at {scheduler}") from error
+        raise ThzbeamError(
+            f"no Dask scheduler answers at {scheduler}; give its address, as tcp://HOST:8786"
+        ) from error
     with client:
-        yield Workers(client.get_executor(pure=False), max(1, sum(client.nthreads().values())))
+        try:
+            client.wait_for_workers(1, timeout=WORKER_TIMEOUT_S)
+        except TimeoutError:
+            raise ThzbeamError(
+                f"the Dask scheduler has no workers; start some with `dask worker {scheduler}`"
+            ) from None
+        try:
+            yield Workers(_Dask(client), max(1, sum(client.nthreads().values())))
+        except KilledWorker:
+            raise ThzbeamError("one task killed several Dask workers; see their logs") from None
+        except CancelledError:
+            raise ThzbeamError(f"lost the Dask scheduler at {scheduler}") from None
+
+
+def _follow_parent() -> None:
+    """End quietly on Ctrl-C, and with the parent however that ends."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _same(value: Result) -> Result:
+    return value
 
 
 def _on_one_thread(function: Callable[[Task], Result], task: Task) -> Result:
-    # Threaded BLAS would fight the other workers, and its sums depend on the thread count.
-    with threadpool_limits(1):
-        return function(task)
+    # Threaded BLAS would fight the other workers, and its sums depend on the thread count. The
+    # limit stays: lifting it here would lift it for a task on another of the worker's threads.
+    threadpool_limits(1)
+    return function(task)

@@ -41,7 +41,7 @@ def lists_in(value: Any, name: str = "") -> dict[str, Any]:
         return {name: value} if isinstance(value, list) and value else {}
     if value.keys() in ({"re", "im"}, {"real", "imag"}):
         return {name: value}
-    found = {}
+    found: dict[str, Any] = {}
     for key, item in value.items():
         found |= lists_in(item, f"{name}.{key}" if name else key)
     return found

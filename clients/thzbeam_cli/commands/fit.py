@@ -1,0 +1,85 @@
+"""`thzbeam fit`."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from thzbeam_cli import file_options as shared
+from thzbeam_cli.options import Json, Overwrite, Seed
+
+_HEADER = ("scheme", "probes", "misses", "mean loss (dB)", "confident", "hits when confident")
+
+
+def fit(
+    sweeps: Annotated[
+        list[Path],
+        typer.Argument(metavar="SWEEPS...", help="Full sweeps: one a row, one beam a column."),
+    ],
+    num_probes: Annotated[int, typer.Option(metavar="M", help="How many probes to choose.")],
+    unit: Annotated[Literal["db", "linear"], typer.Option(help="Of the recorded powers.")],
+    out: Annotated[Path, typer.Option(metavar="DIR/NAME", help="The new profile's folder.")],
+    probe_sweeps: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE",
+            help="Other beams' powers for the same rows, to choose the probes from. "
+            "Give it once for each file of sweeps.",
+        ),
+    ] = None,
+    variable: shared.Variable = None,
+    probe_variable: Annotated[
+        str | None, typer.Option(metavar="NAME", help="--variable, for the probe sweeps.")
+    ] = None,
+    delimiter: shared.Delimiter = None,
+    columns: shared.Columns = None,
+    probe_columns: Annotated[
+        str | None, typer.Option(metavar="FIRST:END", help="--columns, for the probe sweeps.")
+    ] = None,
+    transpose: shared.Transpose = False,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Learn from recorded sweeps which few probes find the best beam."""
+    from thzbeam.building.measured import FitOptions, build_measured
+    from thzbeam.files.recordings import read_recordings
+    from thzbeam.parallel import open_workers
+    from thzbeam.profiles.store import check_writable, save_profile
+    from thzbeam_cli.terminal import print_json, print_table, track
+
+    check_writable(out, overwrite=overwrite)
+    probe_options = shared.read_options(probe_variable, delimiter, probe_columns, transpose)
+    recordings = read_recordings(
+        sweeps,
+        probe_sweeps or [],
+        unit,
+        shared.read_options(variable, delimiter, columns, transpose),
+        replace(probe_options, option_prefix="--probe-"),
+    )
+    for note in recordings.notes:
+        print(note, file=sys.stderr)
+    with open_workers() as workers:
+        options = FitOptions(num_probes, seed)
+        profile = build_measured(out.absolute().name, recordings, options, workers, track)
+    save_profile(profile, out, overwrite=overwrite)
+    probes, quality = profile.settings.probes, profile.quality
+    if as_json:
+        print_json({"profile": profile.name, "probes": probes, **quality})
+        return
+    title = f"Held out: {quality['held_out']}, {quality['num_held_out']} sweeps"
+    print_table(title, _HEADER, map(_row, quality["report"]))
+    print("A miss: none of three candidates is within 1 dB of the best beam.")
+    print(f"Wrote {out}, fitted again on all {quality['num_sweeps']} sweeps.")
+    print(f"Its probes are columns {', '.join(map(str, probes))}.")
+
+
+def _row(row: dict[str, Any]) -> list[str]:
+    def percent(name: str) -> str:
+        return "" if row[name] is None else f"{row[name]:.1%}"
+
+    sure = percent("confident_share"), percent("confident_hit_share")
+    loss_db = f"{row['mean_loss_db']:.2f}"
+    return [row["scheme"], str(row["num_probes"]), percent("miss_share"), loss_db, *sure]

@@ -1,0 +1,52 @@
+"""5G NR's L1-RSRP beam report (3GPP TS 38.133, tables 10.1.6.1-1 and -2) as request fields."""
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
+
+from thzbeam.errors import InputError
+
+_BELOW_RANGE = 16
+_ABOVE_RANGE = 113
+_CODE_ZERO_DBM = -157
+_BELOW_DIFFERENTIALS = 15
+_STEP_DB = 2
+
+
+def nr_report(
+    rsrp_code: int,
+    differential_codes: Iterable[int] = (),
+    *,
+    resources: Iterable[int],
+    num_resources: int,
+) -> dict[str, Any]:
+    """The fields `power_db`, in dBm for each resource of the swept set, and `power_step_db`.
+
+    `resources` are the report's CRIs or SSBRIs, the strongest first. It has the 7-bit `rsrp_code`,
+    and each of the others a 4-bit differential code. A value is the middle of its code's range.
+    A resource that the report leaves out, or puts below its range, is None: too weak to report.
+    """
+    strongest = _code("rsrp_code", rsrp_code, _BELOW_RANGE, _ABOVE_RANGE)
+    steps = [_code("differential_codes", c, 0, _BELOW_DIFFERENTIALS) for c in differential_codes]
+    count = _code("num_resources", num_resources, 1, 4096)
+    places = [_code("resources", resource, 0, count - 1) for resource in resources]
+    if not len(places) == len(set(places)) == len(steps) + 1:
+        raise InputError(
+            f"resources: give {len(steps) + 1} different ones, the strongest and then one for each "
+            "differential code"
+        )
+    power_db: list[float | None] = [None] * count
+    if strongest != _BELOW_RANGE:
+        power_db[places[0]] = strongest_dbm = _CODE_ZERO_DBM + strongest + 0.5
+        for place, step in zip(places[1:], steps, strict=True):
+            if step != _BELOW_DIFFERENTIALS:
+                power_db[place] = strongest_dbm - _STEP_DB * (step + 0.5)
+    return {"power_db": power_db, "power_step_db": float(_STEP_DB)}
+
+
+def _code(name: str, value: object, lowest: int, highest: int) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool):
+        raise InputError(f"{name}: got {type(value).__name__}; give the report's whole numbers")
+    if not lowest <= int(value) <= highest:
+        raise InputError(f"{name}: got {value}; give {lowest} to {highest}")
+    return int(value)

@@ -1,0 +1,1 @@
+"""Learning from recorded sweeps. It needs NumPy alone."""
