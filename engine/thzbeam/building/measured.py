@@ -10,7 +10,7 @@ from thzbeam.arrays import Bools
 from thzbeam.errors import InputError
 from thzbeam.evaluation.measured import nearest_neighbours, summarise_candidates
 from thzbeam.files.recordings import Recordings
-from thzbeam.learning.measured.ensemble import Effort, calibrate, train_gate, train_ranker
+from thzbeam.learning.measured.ensemble import Effort, calibrate, memorise, train_ranker
 from thzbeam.learning.measured.lessons import Lessons, beam_losses_db, blocks_of
 from thzbeam.learning.measured.probe_choice import choose_probes, evenly_spaced
 from thzbeam.messages.measured import DEFAULT_TOP
@@ -31,7 +31,6 @@ class Budget:
 
     probes: Effort
     ranker: Effort
-    gate: Effort
 
 
 @dataclass(frozen=True)
@@ -40,8 +39,8 @@ class FitOptions:
 
     num_probes: int
     seed: int = 0
-    final: Budget = Budget(Effort(8, 60_000), Effort(8, 200_000), Effort(2, 300_000))
-    report: Budget = Budget(Effort(2, 40_000), Effort(2, 120_000), Effort(1, 150_000))
+    final: Budget = Budget(Effort(8, 60_000), Effort(8, 200_000))
+    report: Budget = Budget(Effort(2, 40_000), Effort(2, 120_000))
 
 
 def build_measured(
@@ -67,7 +66,7 @@ def build_measured(
                 probes, model = job.run(lines[options.num_probes])
             else:
                 probes, model = _Job(known, count, options.report, rng, workers).run(unseen)
-                lines[count] = model.calibration[0], model.calibration[1]
+                lines[count] = model.calibration
                 report += _report(known, unseen, probes, model)
     settings = MeasuredSettings(
         kind="measured",
@@ -101,12 +100,12 @@ class _Job:
         probes = choose_probes(lessons, self.num_probes, budget.probes, rng, workers)
         lessons = lessons.columns(probes)
         ranker = train_ranker(lessons, budget.ranker, rng, workers)
-        gate, gate_line = train_gate(lessons, budget.gate, rng, workers)
         if isinstance(calibration, Recordings):
             unseen = Lessons.of(calibration.sweeps_db, calibration.probes_db).columns(probes)
             unseen = replace(unseen, scatter=lessons.scatter)
             calibration = calibrate(ranker, unseen, lessons.unheard_share, rng)
-        return probes, MeasuredModel(ranker, gate, lessons.unheard_share, calibration + gate_line)
+        memory = memorise(lessons, rng)
+        return probes, MeasuredModel(ranker, memory, lessons.unheard_share, calibration)
 
 
 def _usable(recordings: Recordings, num_probes: int) -> Recordings:

@@ -11,6 +11,8 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
+from scipy.special import expit
 
 from thzbeam.arrays import Floats, Ints
 from thzbeam.compiled import kernel
@@ -55,10 +57,6 @@ def nearness(loss_db: Floats) -> Floats:
 
 def logit(chance: Floats) -> Floats:
     return np.asarray(np.log((chance + _SURE) / (1 + _SURE - chance)))
-
-
-def sigmoid(value: Floats) -> Floats:
-    return np.asarray(0.5 + 0.5 * np.tanh(value / 2))
 
 
 @dataclass(frozen=True)
@@ -117,45 +115,68 @@ class Ranker:
 
 
 @dataclass(frozen=True, eq=False)
+class Memory:
+    """Recorded probe patterns. The networks will name a beam for noise too; this can tell."""
+
+    patterns: Floats
+    radius: float
+    """Pure noise seldom comes this close to one of them."""
+
+    @staticmethod
+    def patterns_of(inputs: Floats) -> Floats:
+        """Of `features`: the linear view, which holds the contrast, and that above the floor."""
+        count = inputs.shape[1] // 3
+        return np.concatenate([2 * inputs[:, :count], inputs[:, 2 * count : -1]], axis=1)
+
+    def distances(self, inputs: Floats) -> Floats:
+        """From each row of `features` to the nearest pattern."""
+        return np.asarray(self._tree.query(self.patterns_of(inputs))[0])
+
+    def familiarity(self, inputs: Floats) -> Floats:
+        """1 inside the radius; under a half just outside it, as most real strays are; then 0."""
+        ratio = self.distances(inputs) / self.radius
+        return np.asarray(0.55 / (1 + ratio**16) + 0.45 / (1 + (ratio / 2.5) ** 6))
+
+    @cached_property
+    def _tree(self) -> Any:
+        return KDTree(self.patterns)
+
+
+@dataclass(frozen=True, eq=False)
 class MeasuredModel:
     """A ranker with true chances."""
 
     ranker: Ranker
-    gate: Perceptrons
-    """Tells powers like the recorded ones (class 0) from noise."""
+    memory: Memory
     unheard_share: float
-    calibration: Sequence[float]
-    """Slope and offset on the log-odds of the ranker's chances, then on those of the gate."""
+    calibration: tuple[float, float]
+    """The slope and offset on the log-odds of the ranker's chances."""
 
     @classmethod
     def from_arrays(cls, array: Callable[[str], NDArray[Any]]) -> Self:
         """The inverse of `arrays`."""
-        beams, gate = (
-            Perceptrons([array(f"{name}-{depth}.npy") for depth in range(_NUM_LAYERS)])
-            for name in ("beams", "gate")
-        )
-        share, *calibration = array("constants.npy").tolist()
-        ranker = Ranker(beams, array("losses.npy"), array("starts.npy"))
-        return cls(ranker, gate, share, calibration)
+        networks = Perceptrons([array(f"layer-{depth}.npy") for depth in range(_NUM_LAYERS)])
+        share, radius, slope, offset = array("constants.npy").tolist()
+        ranker = Ranker(networks, array("losses.npy"), array("starts.npy"))
+        return cls(ranker, Memory(array("patterns.npy"), radius), share, (slope, offset))
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """The model by file name."""
         return {
-            **{f"beams-{i}.npy": layer for i, layer in enumerate(self.ranker.networks.layers)},
-            **{f"gate-{i}.npy": layer for i, layer in enumerate(self.gate.layers)},
+            **{f"layer-{i}.npy": layer for i, layer in enumerate(self.ranker.networks.layers)},
             "losses.npy": self.ranker.losses_db,
             "starts.npy": self.ranker.starts,
-            "constants.npy": np.array([self.unheard_share, *self.calibration]),
+            "patterns.npy": self.memory.patterns,
+            "constants.npy": np.array([self.unheard_share, self.memory.radius, *self.calibration]),
         }
 
     def rank(self, power_db: Floats, top: int) -> Ranking:
         """Candidates for powers `(sweeps, probes)`, with NaN for an unheard probe."""
         inputs = features(amplitudes(power_db), self.unheard_share)
         raw = self.ranker(inputs, top)
-        slope, offset, gate_slope, gate_offset = self.calibration
-        familiar = sigmoid(gate_slope * logit(self.gate(inputs)[:, :1]) + gate_offset)
+        slope, offset = self.calibration
         chances = np.concatenate([raw.probabilities, raw.confidence[:, None]], axis=1)
-        chances = familiar * sigmoid(slope * logit(chances) + offset)
+        chances = self.memory.familiarity(inputs)[:, None] * expit(slope * logit(chances) + offset)
         return Ranking(raw.indices, chances[:, :-1], chances[:, -1])
 
 

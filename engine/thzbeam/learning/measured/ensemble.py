@@ -6,19 +6,16 @@ from functools import partial
 import numpy as np
 from scipy.optimize import minimize
 
-from thzbeam.arrays import Floats, Ints
-from thzbeam.learning.measured.lessons import Lessons, pure_noise, spread_rows
+from thzbeam.arrays import Floats
+from thzbeam.learning.measured.lessons import Lessons, spread_rows
 from thzbeam.learning.measured.perceptron import train_perceptron
 from thzbeam.parallel import IN_PROCESS, Workers
-from thzbeam.schemes.measured_model import WITHIN_DB, Perceptrons, Ranker, features, logit
+from thzbeam.schemes.measured_model import WITHIN_DB, Memory, Perceptrons, Ranker, features, logit
 
-_WIDTH = 96
-_GATE_WIDTH = 64
 _TIE_DB = 0.1
 _MAX_REFERENCES = 2048
 _MAX_INPUTS = 2**24
 _NUM_CHECKS = 4000
-_GATE_SLOPE = 3.0
 
 
 @dataclass(frozen=True)
@@ -41,25 +38,28 @@ def train_ranker(
     train = partial(_train_member, lessons, targets, effort.num_samples)
     networks = Perceptrons.joined(list(workers.map(train, rng.spawn(effort.num_members))))
     quota = max(4, _MAX_REFERENCES // len(classes))
-    groups = [_spread(np.flatnonzero(is_best[:, beam]), quota) for beam in classes]
+    groups = [np.flatnonzero(is_best[:, beam]) for beam in classes]
+    groups = [rows[spread_rows(len(rows), quota)] for rows in groups]
     starts = np.cumsum([0, *map(len, groups)], dtype=np.int64)
     return Ranker(networks, lessons.losses_db[np.concatenate(groups)], starts)
 
 
-def train_gate(
-    lessons: Lessons, effort: Effort, rng: np.random.Generator, workers: Workers = IN_PROCESS
-) -> tuple[Perceptrons, tuple[float, float]]:
-    """Networks that tell the recordings from noise, and a slope and offset for their log-odds.
-
-    The gate is half shut where 99.5% of noise lies below, unless that would shut out over 30%
-    of the revisited sweeps: with very few probes, noise can look like any sweep.
-    """
-    train = partial(_train_gate_member, lessons, effort.num_samples)
-    gate = Perceptrons.joined(list(workers.map(train, rng.spawn(effort.num_members))))
-    inputs, is_noise = _real_or_noise(lessons, 2 * _NUM_CHECKS, rng)
-    odds = logit(gate(inputs)[:, 0])
-    threshold = min(np.quantile(odds[is_noise == 1], 0.995), np.quantile(odds[is_noise == 0], 0.3))
-    return gate, (_GATE_SLOPE, -_GATE_SLOPE * max(0.0, float(threshold)))
+def memorise(lessons: Lessons, rng: np.random.Generator) -> Memory:
+    """The recorded patterns, and the radius that 1.5% of the most alike kind of noise enters."""
+    sample = lessons.rows(spread_rows(len(lessons), _MAX_REFERENCES))
+    # A radio may report its floor as a number or as nothing.
+    silent = np.where(sample.is_unheard, np.nan, sample.amplitude)[sample.is_unheard.any(axis=1)]
+    silent = silent[np.isfinite(silent).any(axis=1)]
+    share = lessons.unheard_share
+    heard = sample.amplitude[sample.amplitude.any(axis=1)]
+    patterns = Memory.patterns_of(features(np.concatenate([heard, silent]), share))
+    memory, shape = Memory(patterns, 1.0), (_NUM_CHECKS, lessons.amplitude.shape[1])
+    noises = [
+        rng.rayleigh(size=shape),
+        *(10 ** (rng.normal(0, db, shape) / 20) for db in (1, 3, 8)),
+    ]
+    radius = min(np.quantile(memory.distances(features(noise, share)), 0.015) for noise in noises)
+    return Memory(patterns, max(float(radius), 1e-6))
 
 
 def calibrate(
@@ -90,30 +90,7 @@ def calibrate(
 def _train_member(
     lessons: Lessons, targets: Floats, num_samples: int, rng: np.random.Generator
 ) -> Perceptrons:
-    rows = rng.integers(len(lessons), size=_affordable(lessons, num_samples))
+    affordable = _MAX_INPUTS // (3 * lessons.amplitude.shape[1])
+    rows = rng.integers(len(lessons), size=min(num_samples, affordable))
     inputs = features(lessons.revisit(rows, rng), lessons.unheard_share)
-    return train_perceptron(inputs, targets, rows, _WIDTH, rng)
-
-
-def _train_gate_member(lessons: Lessons, num_samples: int, rng: np.random.Generator) -> Perceptrons:
-    inputs, is_noise = _real_or_noise(lessons, _affordable(lessons, num_samples), rng)
-    return train_perceptron(inputs, np.eye(2, dtype=np.float32), is_noise, _GATE_WIDTH, rng)
-
-
-def _real_or_noise(lessons: Lessons, count: int, rng: np.random.Generator) -> tuple[Floats, Ints]:
-    # The ranker's worst days would pass for noise.
-    amplitude = lessons.revisit(rng.integers(len(lessons), size=count), rng, spread=0.3)
-    is_noise = np.arange(count) % 2
-    # Noise loses as many probes as the real rows did, or nulls alone would look real.
-    noise = pure_noise((count // 2, amplitude.shape[1]), rng)
-    num_lost = np.isnan(amplitude[1::2]).sum(axis=1, keepdims=True)
-    amplitude[1::2] = np.where(noise.argsort(axis=1).argsort(axis=1) < num_lost, np.nan, noise)
-    return features(amplitude, lessons.unheard_share), is_noise
-
-
-def _affordable(lessons: Lessons, num_samples: int) -> int:
-    return min(num_samples, _MAX_INPUTS // (3 * lessons.amplitude.shape[1]))
-
-
-def _spread(rows: Ints, count: int) -> Ints:
-    return rows[spread_rows(len(rows), count)]
+    return train_perceptron(inputs, targets, rows, rng)

@@ -77,16 +77,16 @@ class Lessons:
         weakest = np.sort(self.amplitude, axis=1)[:, :2] + 1e-12
         return float(np.median(weakest[:, 0] / weakest[:, 1]))
 
-    def revisit(self, rows: Ints, rng: np.random.Generator, spread: float = 0.7) -> Floats:
+    def revisit(self, rows: Ints, rng: np.random.Generator) -> Floats:
         """The rows' amplitudes with other contrast, gains and noise; NaN for an unheard probe.
 
-        The noise's size varies from sweep to sweep with the link's strength, by `spread` nepers.
+        The noise's size varies widely from sweep to sweep, as it does with the link's strength.
         """
         recorded, is_unheard = unit_rms(self.amplitude[rows]), self.is_unheard[rows]
         stretch, size = rng.standard_normal((2, len(rows), 1), np.float32)
         floor = recorded.min(axis=1, keepdims=True) ** 2
         stretched = np.sqrt(floor + (recorded**2 - floor) * np.exp(0.45 * stretch))
-        amplitude = disturb(unit_rms(stretched), 0.9 * self.scatter * np.exp(spread * size), rng)
+        amplitude = disturb(unit_rms(stretched), 0.9 * self.scatter * np.exp(0.7 * size), rng)
         # A radio may report its floor as a number or as nothing, or hear what it once did not.
         draw = rng.random((len(rows), 1), np.float32)
         amplitude = np.where(is_unheard & (draw < 0.35), recorded, amplitude)
@@ -107,17 +107,6 @@ def disturb(amplitude: Floats, size: Floats, rng: np.random.Generator) -> Floats
     """Amplitudes of unit root mean square with gain errors and noise, each of the rows' `size`."""
     gain, noise = size * rng.standard_normal((2, *amplitude.shape), np.float32)
     return np.asarray(np.abs(amplitude * np.exp(np.minimum(gain, 3)) + noise), np.float32)
-
-
-def pure_noise(shape: tuple[int, int], rng: np.random.Generator) -> Floats:
-    """Amplitudes with no signal in them: thermal noise, or powers scattered in dB by any amount."""
-    spread_db = np.exp(rng.uniform(np.log(0.3), np.log(12), (shape[0], 1)))
-    kinds = [
-        rng.rayleigh(size=shape),
-        10 ** (spread_db * rng.standard_normal(shape) / 20),
-        10 ** (spread_db * rng.uniform(-2, 2, shape) / 20),
-    ]
-    return np.asarray(np.choose(rng.integers(len(kinds), size=(shape[0], 1)), kinds), np.float32)
 
 
 def _scatter(amplitude: Floats, losses_db: Floats) -> float:

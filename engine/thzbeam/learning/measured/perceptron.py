@@ -7,6 +7,7 @@ import numpy as np
 from thzbeam.arrays import Floats, Ints
 from thzbeam.schemes.measured_model import Perceptrons
 
+_WIDTH = 96
 _BATCH_SIZE = 128
 _LEARNING_RATE = 0.01
 _WEIGHT_DECAY = 0.2
@@ -14,12 +15,12 @@ _NUM_WARM_STEPS = 30
 
 
 def train_perceptron(
-    inputs: Floats, targets: Floats, rows: Ints, width: int, rng: np.random.Generator
+    inputs: Floats, targets: Floats, rows: Ints, rng: np.random.Generator
 ) -> Perceptrons:
     """Minimise the cross-entropy of each of `inputs` with the chances `targets[rows]`."""
     centre, spread = inputs.mean(axis=0), inputs.std(axis=0) + 1e-3
     inputs = (inputs - centre) / spread
-    shapes = [(a + 1, b) for a, b in pairwise([inputs.shape[1], width, width, targets.shape[1]])]
+    shapes = [(a + 1, b) for a, b in pairwise([inputs.shape[1], _WIDTH, _WIDTH, targets.shape[1]])]
     # One flat vector each, so that the optimiser's step is a few long operations.
     weights, gradient, momentum, power = np.zeros((4, sum(a * b for a, b in shapes)), np.float32)
     layers, slopes = _as_layers(weights, shapes), _as_layers(gradient, shapes)
