@@ -9,7 +9,7 @@ from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from thzbeam.messages.batch import Refusal
 from thzbeam.predictor import Predictor
-from thzbeam_service.beam_routes import beam_routes
+from thzbeam_service.beam_routes import Shortcut, beam_routes
 from thzbeam_service.gateway import OPEN_PATHS, Gateway
 from thzbeam_service.info_routes import info_routes
 from thzbeam_service.metrics import Metrics
@@ -35,9 +35,10 @@ def create_app(settings: Settings) -> FastAPI:
         # FastAPI otherwise exports to OpenTelemetry when the environment asks it to.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    # Routes are tried in order, so those that carry the load come first.
-    app.router.routes[:0] = beam_routes(predictor, worker, metrics)
+    routes = list(beam_routes(predictor, worker, metrics))
+    app.router.routes.extend(routes)
     app.include_router(info_routes(predictor, worker))
+    app.add_middleware(Shortcut, routes)
     app.add_middleware(Gateway, settings, metrics)
     # FastAPI silences this warning itself, but not for models whose building is deferred.
     with warnings.catch_warnings(action="ignore", category=UnsupportedFieldAttributeWarning):

@@ -1,9 +1,9 @@
 """The routes that answer with beams, each alone and in batches."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from typing import Annotated, Any
 
-from fastapi import Body, Response
+from fastapi import Body
 from fastapi.routing import APIRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -15,6 +15,7 @@ from thzbeam_service.metrics import Metrics
 from thzbeam_service.uploads import MAX_BODY_BYTES, Uploads
 from thzbeam_service.worker import Job, Worker
 
+_JSON = (b"content-type", b"application/json")
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     404: {"model": Refusal, "description": "No profile has that name."},
     408: {"model": Refusal, "description": "The body stopped arriving."},
@@ -51,6 +52,19 @@ class BytesRoute(APIRoute):
         self.app = app
 
 
+class Shortcut:
+    """Middleware that hands a POST to its `BytesRoute`, past the layers that it has no use for."""
+
+    def __init__(self, app: ASGIApp, routes: Iterable[APIRoute]) -> None:
+        self._app, self._routes = app, {route.path: route for route in routes}
+
+    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
+        if scope.get("method") == "POST" and (route := self._routes.get(scope["path"])):
+            scope["route"] = route
+            return route.app(scope, receive, send)
+        return self._app(scope, receive, send)
+
+
 def beam_routes(predictor: Predictor, worker: Worker, metrics: Metrics) -> Iterator[APIRoute]:
     """Two routes for each endpoint, with the loaded profiles' examples."""
     uploads = Uploads()
@@ -58,7 +72,9 @@ def beam_routes(predictor: Predictor, worker: Worker, metrics: Metrics) -> Itera
     def queued(job: Callable[[bytes], Job], max_bytes: int) -> ASGIApp:
         async def app(scope: Scope, receive: Receive, send: Send) -> None:
             answer = await uploads.handle(scope, receive, max_bytes, lambda b: worker.run(job(b)))
-            await Response(answer, media_type="application/json")(scope, receive, send)
+            headers = [_JSON, (b"content-length", b"%d" % len(answer))]
+            await send({"type": "http.response.start", "status": 200, "headers": headers})
+            await send({"type": "http.response.body", "body": answer})
 
         return app
 

@@ -1,10 +1,13 @@
-"""uvicorn's HTTP connection, with bounds on what comes before a request's body."""
+"""uvicorn's HTTP connection, with bounds on a request's headers and one write for a response."""
 
 import asyncio
+from typing import Any, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 MAX_HEAD_BYTES = 2**16
+BODY_ARRIVED = "thzbeam.body_arrived"
+"""In a request's ASGI scope once reading its body cannot block."""
 
 
 class Connection(HttpToolsProtocol):
@@ -39,8 +42,37 @@ class Connection(HttpToolsProtocol):
     def on_headers_complete(self) -> None:
         self._head_bytes = None
         super().on_headers_complete()
+        if self.scope["method"] == "POST":
+            self.cycle.transport = cast(asyncio.Transport, _JoinedWrites(self.transport))
+
+    def on_message_complete(self) -> None:
+        super().on_message_complete()
+        cast(dict[str, Any], self.scope)[BODY_ARRIVED] = True
 
     def _close_if_silent(self) -> None:
         self.timeout_keep_alive_task = self.loop.call_later(
             self.timeout_keep_alive, self.timeout_keep_alive_handler
         )
+
+
+class _JoinedWrites:
+    """One response's transport, which keeps the headers back until the body is written.
+
+    Two writes are two system calls, two packets and two wake-ups of the client.
+    """
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._head: bytes | None = None
+
+    def write(self, data: bytes) -> None:
+        if self._head is not None:
+            self._transport.write(self._head + data)
+            self._head = b""
+        elif data.startswith(b"HTTP/1.1 100"):  # The client waits for this before it goes on.
+            self._transport.write(data)
+        else:
+            self._head = data
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)

@@ -5,8 +5,9 @@ from collections.abc import Awaitable, Callable
 from time import monotonic
 
 from starlette.requests import ClientDisconnect
-from starlette.types import Receive, Scope
+from starlette.types import Message, Receive, Scope
 
+from thzbeam_service.connection import BODY_ARRIVED
 from thzbeam_service.errors import BusyError, StalledUploadError, TooLargeError
 
 MAX_BODY_BYTES = 2**20
@@ -39,7 +40,12 @@ class Uploads:
         size, more, deadline = 0, True, monotonic() + MAX_UPLOAD_S
         try:
             while more:
-                chunk, more = await _next_chunk(receive, min(MAX_STALL_S, deadline - monotonic()))
+                message = await (
+                    receive() if BODY_ARRIVED in scope else _in_time(receive, deadline)
+                )
+                if message["type"] == "http.disconnect":
+                    raise ClientDisconnect
+                chunk, more = message.get("body", b""), message.get("more_body", False)
                 chunks.append(chunk)
                 size += len(chunk)
                 self._held_bytes += len(chunk)
@@ -55,15 +61,12 @@ class Uploads:
             self._held_bytes -= size
 
 
-async def _next_chunk(receive: Receive, timeout_s: float) -> tuple[bytes, bool]:
+async def _in_time(receive: Receive, deadline: float) -> Message:
     try:
-        async with asyncio.timeout(timeout_s):
-            message = await receive()
+        async with asyncio.timeout(min(MAX_STALL_S, deadline - monotonic())):
+            return await receive()
     except TimeoutError:
         raise StalledUploadError(
             f"body: arrived too slowly; send it within {MAX_UPLOAD_S:g} s, "
             f"with no pause of {MAX_STALL_S:g} s"
         ) from None
-    if message["type"] == "http.disconnect":
-        raise ClientDisconnect
-    return message.get("body", b""), message.get("more_body", False)
