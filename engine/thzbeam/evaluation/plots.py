@@ -42,7 +42,7 @@ class Panel:
     y_range: tuple[float | None, float | None] = (None, None)
 
 
-def draw_panel(axes: Axes, panel: Panel) -> None:
+def draw_panel(axes: Axes, panel: Panel, *, legend: bool = True) -> None:
     for curve in panel.curves:
         colour = curve.colour or colour_of(curve.scheme)
         axes.plot(curve.x, curve.y, curve.line, color=colour, label=plain(curve.label))
@@ -51,13 +51,21 @@ def draw_panel(axes: Axes, panel: Panel) -> None:
     axes.set(title=plain(panel.title), xlabel=panel.x_label, ylabel=panel.y_label)
     axes.set(xscale=panel.x_scale, yscale=panel.y_scale)
     axes.set(xlim=panel.x_range, ylim=panel.y_range)
-    if any(curve.label for curve in panel.curves):
+    if legend and any(curve.label for curve in panel.curves):
         axes.legend()
 
 
-def save_panels(path: Path, panels: Sequence[Panel], num_columns: int = 2) -> None:
-    """Draw panels side by side, in as many rows as they need."""
+def save_panels(
+    path: Path, panels: Sequence[Panel], num_columns: int = 2, *, legend_below: bool = False
+) -> None:
+    """Draw panels side by side, in as many rows as they need.
+
+    Panels that all show the same schemes can share one `legend_below`, which hides no curve.
+    """
     columns, rows = min(num_columns, len(panels)), ceil(len(panels) / num_columns)
     with save_figure(path, (_PANEL_IN[0] * columns, _PANEL_IN[1] * rows)) as figure:
         for position, panel in enumerate(panels, 1):
-            draw_panel(figure.add_subplot(rows, columns, position), panel)
+            draw_panel(figure.add_subplot(rows, columns, position), panel, legend=not legend_below)
+        if legend_below:
+            entries = figure.axes[0].get_legend_handles_labels()
+            figure.legend(*entries, loc="outside lower center", ncols=3 * columns)

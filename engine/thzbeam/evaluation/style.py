@@ -1,7 +1,7 @@
 """How every plot looks: one style, and one colour for each scheme."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,8 @@ from matplotlib.figure import Figure
 
 NEUTRAL = "#666666"
 FIELD_COLOURS = "inferno"
+SERIES_COLOURS = ("#440154", "#31688E", "#35B779", "#C9A800")
+"""For a few curves in order that are not schemes."""
 
 _COLOURS = {
     "airy-bs": "#000000",
@@ -29,7 +31,7 @@ _COLOURS = {
     "posterior": "#009E73",
 }
 _OTHER_COLOURS = (
-    *("#E7298A", "#8C564B", "#17BECF", "#7570B3", "#B2182B", "#BCBD22", "#F781BF"),
+    *("#E7298A", "#8C564B", "#17BECF", "#7570B3", "#B2182B", "#BCBD22", "#4B0082"),
     *("#1B4F72", "#A6761D", "#66A61E", "#999999", "#9E0168", "#35978F"),
 )
 _STYLE: dict[Any, Any] = {
@@ -53,6 +55,15 @@ def colour_of(scheme_name: str) -> str:
     """The colour that a scheme has in every plot."""
     other = _OTHER_COLOURS[zlib.crc32(scheme_name.encode()) % len(_OTHER_COLOURS)]
     return _COLOURS.get(scheme_name, other)
+
+
+def colours_of(scheme_names: Iterable[str]) -> dict[str, str]:
+    """Each scheme's `colour_of`, or a spare colour if an earlier one has the same."""
+    colours: dict[str, str] = {}
+    for name in scheme_names:
+        choices = (colour_of(name), *_OTHER_COLOURS)
+        colours[name] = next((c for c in choices if c not in colours.values()), choices[0])
+    return colours
 
 
 def plain(text: str) -> str:

@@ -44,9 +44,9 @@ class Report:
 
     @classmethod
     def open(
-        cls, paper: str, out: Path, models: Mapping[str, str], *, quick: bool, overwrite: bool
+        cls, paper: str, out: Path, settings: Mapping[str, Any], *, quick: bool, overwrite: bool
     ) -> Self:
-        """Start a run, or resume one of the same size on the same versions of the `models`."""
+        """Start a run, or resume one with the same JSON `settings`, such as models' versions."""
         report = cls(paper, out, quick)
         kinds = ("figure", "table", "summary")
         earlier = [path for kind in kinds for path in out.glob(f"{paper}-{kind}*.*")]
@@ -57,7 +57,7 @@ class Report:
                 shutil.rmtree(report.work)
         elif earlier and not report.work.exists():
             raise InputError(f"{earlier[0]} exists; choose another --out or pass --overwrite")
-        claim_folder(report.work, {"quick": quick, **models}, "pass --overwrite or another --out")
+        claim_folder(report.work, {"quick": quick, **settings}, "pass --overwrite or another --out")
         return report
 
     @property
@@ -82,8 +82,12 @@ class Report:
         """Write the paper's values beside ours, as CSV and as Markdown."""
         rows = [claim.cells for claim in claims]
         write_csv(self.path("summary.csv"), [name.lower() for name in CLAIM_COLUMNS], rows)
-        lines = (f"| {' | '.join(row)} |\n" for row in (CLAIM_COLUMNS, ["---"] * 4, *rows))
-        self.path("summary.md").write_text("".join(lines), encoding="utf-8")
+        self.path("summary.md").write_text(markdown(CLAIM_COLUMNS, rows), encoding="utf-8")
+
+
+def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """A table in Markdown."""
+    return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows))
 
 
 def saved_rows(path: Path, compute: Callable[[], Iterable[Row]]) -> list[Row]:

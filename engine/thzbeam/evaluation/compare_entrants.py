@@ -1,0 +1,116 @@
+"""From the names on a command line to schemes: built in, or a user's `module:Class`."""
+
+import inspect
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from thzbeam.errors import InputError
+from thzbeam.evaluation.builtin import builtin_entrant
+from thzbeam.evaluation.trials import Entrant
+from thzbeam.messages.airy_settings import AirySettings
+from thzbeam.physics.beams import Weights
+from thzbeam.physics.radio import RadioModel, Round
+from thzbeam.profiles.store import Profile
+from thzbeam.schemes.airy.deployment import deployment_of
+from thzbeam.schemes.protocol import Scheme, Step
+
+_ROUND_OFF = 1e-4
+
+
+def labels_of(names: Sequence[str]) -> dict[str, str]:
+    """Each scheme's name without its module, unless two would then be alike."""
+    short = {name: name.rpartition(":")[2] for name in names}
+    counts = Counter(short.values())
+    return {name: label if counts[label] == 1 else name for name, label in short.items()}
+
+
+def find_entrant(name: str, profile: Profile[Any], radio: RadioModel) -> Entrant:
+    """The scheme of that name on `radio`, or on its coherent twin if the scheme `needs_iq`."""
+    if ":" not in name:
+        return builtin_entrant(name, profile, radio)
+    custom = Custom(name, Path.cwd())
+    if getattr(custom.load(), "needs_iq", False):
+        radio = replace(radio, report="iq", power_step_db=0.0)
+    return Entrant(custom, radio)
+
+
+@dataclass(frozen=True)
+class Custom:
+    """Makes `module:Class` or `path/to/file.py:Class`, looking in `folder` first."""
+
+    name: str
+    folder: Path
+
+    def load(self) -> Any:
+        """The class. A fault in the user's own code keeps its traceback."""
+        module, _, attribute = self.name.rpartition(":")
+        folder = self.folder
+        if module.endswith(".py"):
+            folder, module = (folder / module).parent, Path(module).stem
+        if not all(part.isidentifier() for part in (*module.split("."), attribute)):
+            raise InputError(f"scheme {self.name}: write module:Class or file.py:Class")
+        if str(folder) not in sys.path:
+            sys.path.insert(0, str(folder))
+        try:
+            loaded = import_module(module)
+        except ModuleNotFoundError as error:
+            message = f"scheme {self.name}: no module {error.name} in {folder} or installed"
+            raise InputError(message) from None
+        source = folder / f"{module}.py"
+        if source.exists() and not source.samefile(getattr(loaded, "__file__", None) or folder):
+            raise InputError(f"scheme {self.name}: another module is named {module}; rename yours")
+        kind: Any = getattr(loaded, attribute, None)
+        if not callable(getattr(kind, "step", None)):
+            raise InputError(f"scheme {self.name}: {module} has no class {attribute} with a step()")
+        try:
+            inspect.signature(kind).bind("profile")
+        except TypeError:
+            raise InputError(f"scheme {self.name}: give it __init__(self, profile)") from None
+        return kind
+
+    def __call__(self, profile: Profile[Any]) -> Scheme:
+        return _Checked(self.name, self.load()(profile), profile)
+
+
+@dataclass(frozen=True)
+class _Checked:
+    """Refuses steps that no radio could take, which would otherwise score as if it could."""
+
+    name: str
+    scheme: Scheme
+    profile: Profile[Any]
+
+    def step(self, rounds: Sequence[Round]) -> Step:
+        step = self.scheme.step(rounds)
+        if not isinstance(step, Step):
+            raise InputError(f"{self.name} returned {type(step).__name__}; return a thzbeam.Step")
+        if step.confidence is not None and not 0 <= step.confidence <= 1:
+            raise InputError(f"{self.name} gave confidence {step.confidence}; give 0 to 1, or None")
+        for beams in (step.next_probes, step.candidates):
+            if beams is not None and not hasattr(beams, "respond"):
+                raise InputError(
+                    f"{self.name} gave beams as {type(beams).__name__}; "
+                    "wrap them in Weights, Codewords or Pairs"
+                )
+            if isinstance(beams, Weights):
+                self._check_weights(beams)
+        return step
+
+    def _check_weights(self, beams: Weights) -> None:
+        if not isinstance(self.profile.settings, AirySettings):
+            raise InputError(f"{self.name} gave Weights, and a link of two arrays takes Pairs")
+        array, shape = deployment_of(self.profile.settings).array, np.shape(beams.weights)
+        if shape[1:] != (array.num_elements,):
+            raise InputError(
+                f"{self.name} gave weights of shape {shape}; give (beams, {array.num_elements})"
+            )
+        norm = np.linalg.norm(beams.weights, axis=1).max(initial=0)
+        if not norm <= max(1, array.gains.max()) + _ROUND_OFF:
+            raise InputError(f"{self.name} gave weights of norm {norm:.3g}; the most is 1")
