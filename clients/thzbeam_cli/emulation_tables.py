@@ -44,7 +44,7 @@ def print_living(summary: dict[str, Any]) -> None:
     counts = ("num_trainings", "num_mended_by_recent", "num_unsure_sweeps")
     print_table(
         "What each gNB did",
-        ("Scheme", "From", "Radio reports", "Trainings", "Recent beam did", "Unsure, swept"),
+        ("Scheme", "From", "Radio reports", "Trainings", "Mended by recent", "Unsure, swept"),
         (
             (row["scheme"], row["origin"], row["reports"], *(str(row[name]) for name in counts))
             for row in rows

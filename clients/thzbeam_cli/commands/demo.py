@@ -13,6 +13,9 @@ NUM_LINKS = 50
 
 def demo(
     json: Json = False,
+    links: Annotated[
+        int, typer.Option(min=1, max=100_000, help="Links in each table.")
+    ] = NUM_LINKS,
     seed: Seed = 0,
     picture: Annotated[
         Path, typer.Option(help="Where to save the beam. A name that is taken gets a number.")
@@ -30,9 +33,7 @@ def demo(
     typer.echo("Starting the service. The first start compiles its kernels.", err=True)
     with local_service() as url, BeamClient(url) as client:
         tables = [
-            table
-            for name in PROFILES
-            for table in compare_still(client, name, NUM_LINKS, seed, track)
+            table for name in PROFILES for table in compare_still(client, name, links, seed, track)
         ]
         saved = save_beam_picture(client, picture, seed)
     if json:

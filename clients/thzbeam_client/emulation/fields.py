@@ -67,7 +67,7 @@ def map_pattern(pair: Pairs, window: Window) -> GainMap:
 
 
 def ridge(gains: GainMap, end_m: tuple[float, float]) -> Floats:
-    """`(points, 2)`: the crest of the lobe that arrives at a point, traced back to where it forms.
+    """`(points, 2)`: the crest of the lobe that a point lies on, traced back to where it forms.
 
     A free beam has no formula for its path, so this reads it from the field.
     """
@@ -75,16 +75,22 @@ def ridge(gains: GainMap, end_m: tuple[float, float]) -> Floats:
     x_m, y_m = _centres(window.x_m, nx), _centres(window.y_m, ny)
     last, row = int(np.abs(x_m - end_m[0]).argmin()), int(np.abs(y_m - end_m[1]).argmin())
     reach = ceil((abs(end_m[1] / end_m[0]) + _RIDGE_SLOPE) * (x_m[1] - x_m[0]) / (y_m[1] - y_m[0]))
+    while (higher := _highest_near(gains.gain_db[last], row, 1)) != row:
+        row = higher
     rows, least_db = [], gains.gain_db[last, row] - _RIDGE_RANGE_DB
     for column in gains.gain_db[last::-1]:
-        low = max(row - reach, 0)
-        row = low + int(column[low : row + reach + 1].argmax())
+        row = _highest_near(column, row, reach)
         if column[row] < least_db:
             break
         rows.append(row)
     along_m, across_m = x_m[last::-1][: len(rows)], y_m[rows]
     bearing = uniform_filter1d(across_m - along_m * end_m[1] / end_m[0], 15, mode="nearest")
     return np.stack([along_m, bearing + along_m * end_m[1] / end_m[0]], axis=-1)
+
+
+def _highest_near(column: Floats, row: int, reach: int) -> int:
+    low = max(row - reach, 0)
+    return low + int(column[low : row + reach + 1].argmax())
 
 
 def _centres(edges_m: tuple[float, float], count: int) -> Floats:

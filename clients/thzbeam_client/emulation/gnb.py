@@ -52,11 +52,14 @@ class Served:
     """The other candidates of the last training."""
     best_beam: Beams | None = None
     best_db: float = -np.inf
-    """The highest report ever, which `best_beam` gave."""
+    """The highest report of late, which `best_beam` gave. It is slowly forgotten."""
     peak_db: float = -np.inf
     """The highest report since the last training."""
-    trained_db: float = -np.inf
-    """The report just after the last training."""
+    chosen_db: float = -np.inf
+    """The report for which the beam in use was chosen."""
+    is_faded: bool = False
+    """From a training that leaves it so weak that something must be in the way, until it mends."""
+    watched_at_s: float = 0.0
     retry_at_s: float = 0.0
     sweep_at_s: float = 0.0
 
@@ -71,7 +74,7 @@ class Served:
             self.best_beam, self.best_db = self.beam, power_db
 
     def recent(self, count: int) -> list[Beams]:
-        """The best beam ever, the one last left, then the runners-up; never the one in use."""
+        """The best beam of late, the one last left, then the runners-up; never the one in use."""
         earlier = [beam for _, beam in self.switches[-2:-1]]
         beams = {id(beam): beam for beam in (self.best_beam, *earlier, *self.runners_up) if beam}
         return [beam for beam in beams.values() if beam is not self.beam][:count]
@@ -102,36 +105,44 @@ class Gnb:
         if not link.switches:
             self._train(link)
             return
-        drop_db = self._policy.drop_db
-        power_db = float(self._hear(link, "watch", [link.beam])[0])
+        policy, power_db = self._policy, float(self._hear(link, "watch", [link.beam])[0])
+        link.best_db -= policy.forget_db_per_s * (self.air.now_s - link.watched_at_s)
+        link.watched_at_s = self.air.now_s
         link.hear(power_db)
-        if power_db <= link.peak_db - drop_db:
+        due, weak = self.air.now_s >= link.retry_at_s, power_db <= link.best_db - policy.drop_db / 2
+        link.is_faded &= weak
+        if power_db <= link.peak_db - policy.drop_db and (due or not link.is_faded):
             self._recover(link, power_db, wanted_db=link.peak_db)
-        elif self.air.now_s >= link.retry_at_s:
-            if power_db <= link.best_db - drop_db:
-                self._recover(link, power_db, wanted_db=link.best_db)
-            elif power_db >= link.trained_db + drop_db:
-                # The way has cleared, so a beam chosen in the shadow is no longer the best.
-                self._train(link)
+        elif due and weak:
+            self._recover(link, power_db, wanted_db=link.best_db)
+        elif due and power_db >= link.chosen_db + policy.drop_db:
+            self._train(link)  # The way has cleared, and this beam was chosen in the shadow.
+        elif link.is_faded and link.beam is not link.best_beam:
+            self._try_recent(link, power_db, min(policy.num_recent, 1))
 
     def _recover(self, link: Served, power_db: float, wanted_db: float) -> None:
-        if recent := link.recent(self._policy.num_recent):
+        policy = self._policy
+        if self._try_recent(link, power_db, policy.num_recent) > wanted_db - policy.drop_db / 2:
+            self._note(link, "recent")
+        else:
+            self._train(link)
+
+    def _try_recent(self, link: Served, power_db: float, count: int) -> float:
+        """Change to a recent beam if one beats `power_db`. Returns the report on the one in use."""
+        if recent := link.recent(count):
             heard_db = self._hear(link, "recent", recent)
             if heard_db.max() > power_db:
-                power_db = self._switch(link, recent, heard_db)
-            if power_db >= wanted_db - self._policy.drop_db / 2:
-                link.trained_db = max(link.trained_db, power_db)
-                self._note(link, "recent")
-                return
-        self._train(link)
+                return self._switch(link, recent, heard_db)
+        return power_db
 
     def _train(self, link: Served) -> None:
-        outcomes = self._search(link)
+        policy, outcomes = self._policy, self._search(link)
+        # The world moved on during the search, so its beam must beat the old one now.
         beams = [outcome.beam for outcome in outcomes] + [beam for _, beam in link.switches[-1:]]
-        heard_db = self._hear(link, "train", beams)
-        link.peak_db = link.trained_db = self._switch(link, beams, heard_db)
-        link.runners_up = _runners_up(outcomes[0], self._policy.num_recent)
-        link.retry_at_s = self.air.now_s + self._policy.retry_s
+        link.peak_db = self._switch(link, beams, self._hear(link, "train", beams))
+        link.is_faded |= link.peak_db <= link.best_db - policy.fade_db
+        link.runners_up = _runners_up(outcomes[0], policy.num_recent)
+        link.retry_at_s = self.air.now_s + policy.retry_s
 
     def _search(self, link: Served) -> list[Outcome]:
         """The scheme's outcome, the sweep's, or both."""
@@ -163,9 +174,12 @@ class Gnb:
 
     def _switch(self, link: Served, beams: list[Beams], heard_db: Floats) -> float:
         """Use the strongest of some beams, and return its report."""
-        link.switches.append((self.air.now_s, beams[int(heard_db.argmax())]))
-        link.hear(float(heard_db.max()))
-        return float(heard_db.max())
+        beam, power_db = beams[int(heard_db.argmax())], float(heard_db.max())
+        if not link.switches or beam is not link.beam:
+            link.chosen_db = link.best_db if beam is link.best_beam else power_db
+            link.switches.append((self.air.now_s, beam))
+        link.hear(power_db)
+        return power_db
 
     def _note(self, link: Served, action: Action) -> None:
         self.events.append(Event(self.air.now_s, link.ue, action))

@@ -24,7 +24,7 @@ from thzbeam_client.emulation.timeline import Run, Tally, Timeline
 from thzbeam_client.emulation.trace import Trace, trace_of
 
 _DEFAULT_SCHEMES = ("compact", "airy-dl", "matched", "posterior", "tree")
-_FRAMES_PER_TURN = 20
+_FRAMES_PER_TURN = 10
 
 
 @dataclass(frozen=True)

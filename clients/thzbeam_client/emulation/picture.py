@@ -18,12 +18,12 @@ from thzbeam_client.emulation.fields import Window
 from thzbeam_client.emulation.snapshot import Portrait, Snapshot
 
 PROFILE = "airy-paper"
-OBSTACLE = Obstacle(x_m=1.0, y_m=-0.1, depth_m=0.1, height_m=0.4)
-RECEIVER_M = (2.0, 0.0)
+OBSTACLE = Obstacle(x_m=1.2, y_m=-0.05, depth_m=0.1, height_m=0.4)
+RECEIVER_M = (1.68, 0.24)
 
 _SCHEME = "compact-codewords"
-_WINDOW = Window((0.0, 2.6), (-0.33, 0.33))
-_RANGE_DB = (-20.0, 12.0)
+_WINDOW = Window((0.0, 2.3), (-0.28, 0.42))
+_RANGE_DB = (-15.0, 13.0)
 _FORMATS = (".png", ".jpg", ".pdf", ".svg")
 _MARK = "#5FE3FF"
 

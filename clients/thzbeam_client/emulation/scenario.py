@@ -83,7 +83,7 @@ class Timing(Message):
     probe_s: float = Field(5e-3 / 64, ge=1e-7, le=1, description="64 beams in a 5 ms burst.")
     report_s: _Wait = Field(0.5e-3, description="56 symbols from a round to its report.")
     latency_s: _Wait | None = Field(None, description="Of each decision; measured if absent.")
-    frame_s: float = Field(5e-3, ge=1e-5, description="How often the channel is simulated.")
+    frame_s: float = Field(10e-3, ge=1e-5, description="How often the channel is simulated.")
 
 
 class Policy(Message):
@@ -92,7 +92,9 @@ class Policy(Message):
     watch_s: float = Field(20e-3, ge=1e-4, description="Between probes of the beam in use.")
     drop_db: float = Field(3.0, gt=0, description="The fall in power that starts a recovery.")
     num_recent: int = Field(8, ge=0, le=1024, description="Beams tried before training again.")
-    retry_s: _Wait = Field(0.25, description="Between recoveries of a link that stays weak.")
+    fade_db: float = Field(6.0, gt=0, description="A link this weak when trained is left a while.")
+    retry_s: _Wait = Field(0.2, description="Before a link that stays weak is trained again.")
+    forget_db_per_s: float = Field(3.0, ge=0, description="How fast it accepts a weaker link.")
     min_confidence: float = Field(0.5, ge=0, le=1, description="Below it, the gNB sweeps.")
     holdoff_s: _Wait = Field(1.0, description="Between such sweeps, or tries of a dead service.")
 
@@ -102,7 +104,7 @@ class Traffic(Message):
 
     bandwidth_hz: float = Field(400e6, gt=0, le=1e12)
     snr_db: Level = Field(20.0, description="Of data on the best codeword, as `radio` is quoted.")
-    outage_snr_db: Level = Field(10.0, description="Below it, no data gets through.")
+    outage_snr_db: Level = Field(5.0, description="Below it, no data gets through.")
 
 
 class Scenario(Message):

@@ -19,7 +19,7 @@ _NUM_CURVATURES = 17
 class NarrowingSweep:
     """Every angle at one focus, then distances, then curvatures, each round near the last best.
 
-    About 600 probes on the paper's codebook. A moving link would not outlast a focusing sweep.
+    About 700 probes on the paper's codebook. A moving link would not outlast a focusing sweep.
     """
 
     book: AiryCodebook

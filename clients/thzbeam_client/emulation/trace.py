@@ -18,6 +18,7 @@ from thzbeam.schemes.pair.deployment import ends_of
 from thzbeam_client.emulation.scenario import Mover, Scenario
 
 _OPAQUE_DB = 200.0
+_BLOCK = 32
 
 
 class Trace(ABC):
@@ -86,17 +87,22 @@ class NearTrace(Trace):
 
     def channel(self, ue: int, frame: int) -> Complexes:
         while len(self._channels) <= frame:
-            self._channels.append(self._simulate(len(self._channels)))
+            self._channels.extend(self._simulate(len(self._channels)))
         return np.asarray(self._channels[frame][ue])
 
     def _simulate(self, frame: int) -> Complexes:
+        """`(frames, UEs, elements)` from `frame` on, for as long as one scene serves."""
         if frame and self._repeats(frame):
-            return self._channels[-1]
-        points_m = self.ue_points_m[frame]
-        channels = self.deployment.scene(self.obstacles(frame)).channel(points_m)
+            return self._channels[-1][None]
+        obstacles, stop = self.obstacles(frame), frame + 1
+        while stop < min(frame + _BLOCK, len(self.times_s)) and self.obstacles(stop) == obstacles:
+            stop += 1
+        points_m = self.ue_points_m[frame:stop]
+        channels = self.deployment.scene(obstacles).channel(points_m.reshape(-1, 2))
         # A coherent UE tracks its carrier, so its own motion does not turn a sweep's phase.
-        lag_rad = self.deployment.array.wavenumber_per_m * np.linalg.norm(points_m, axis=1)
-        return np.asarray(channels * np.exp(1j * lag_rad)[:, None], np.complex64)
+        lag_rad = self.deployment.array.wavenumber_per_m * np.linalg.norm(points_m, axis=-1)
+        turned = channels.reshape(*lag_rad.shape, -1) * np.exp(1j * lag_rad)[..., None]
+        return np.asarray(turned, np.complex64)
 
     def _judge(self, frame: int) -> tuple[Floats, Floats]:
         channels = np.array([self.channel(ue, frame) for ue in range(self.num_ues)])

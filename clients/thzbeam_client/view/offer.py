@@ -16,8 +16,9 @@ from thzbeam_client.emulation.scenario import bundled_scenarios, read_scenario
 from thzbeam_client.view.images import palette
 from thzbeam_client.view.requests import MAX_OBSTACLES, SceneRequest
 
-_CLOSE_SHAPE = 0.22
-"""The close window's half height over its length."""
+_CLOSE_LENGTH = 0.7
+_CLOSE_HALF_HEIGHT = 0.16
+"""Of the close window, over the coverage's reach."""
 
 
 def setup(profiles: list[ProfileInfo]) -> dict[str, Any]:
@@ -42,12 +43,12 @@ def setup(profiles: list[ProfileInfo]) -> dict[str, Any]:
 
 
 def window_of(settings: AirySettings, *, whole_room: bool) -> Window:
-    """The coverage and the array; or, for a closer look, the part of that near the array's axis."""
+    """The coverage and the array; or, for a closer look, the part of that nearest the array."""
     reach_m, (low_m, high_m) = settings.coverage.x_m[1], settings.coverage.y_m
-    half_m = max(_CLOSE_SHAPE * reach_m, deployment_of(settings).array.aperture_m)
+    half_m = max(_CLOSE_HALF_HEIGHT * reach_m, deployment_of(settings).array.aperture_m)
     if whole_room:
         return Window((0.0, reach_m), (min(low_m, -half_m), max(high_m, half_m)))
-    return Window((0.0, reach_m), (-half_m, half_m))
+    return Window((0.0, _CLOSE_LENGTH * reach_m), (-half_m, half_m))
 
 
 def check_scene(request: SceneRequest, settings: AirySettings) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from thzbeam.messages.base import Message, PowerStep, ProfileName
 from thzbeam.physics.radio import RadioModel, Report
@@ -39,7 +39,11 @@ class Block(Point):
     loss_db: float | None = Field(None, ge=0, le=200)
 
 
-class Training(Message):
+class _Body(Message):
+    model_config = ConfigDict(defer_build=False)  # FastAPI warns of a body that is built late.
+
+
+class Training(_Body):
     """Who trains, and on what radio."""
 
     profile: ProfileName
@@ -63,7 +67,7 @@ class PairRequest(Training):
     rx_angle_rad: _Angle
 
 
-class RunRequest(Message):
+class RunRequest(_Body):
     """A bundled scenario for the third tab."""
 
     scenario: ProfileName

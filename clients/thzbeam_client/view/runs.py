@@ -23,7 +23,7 @@ from thzbeam_client.view.requests import RunRequest
 
 _NUM_KEPT = 8
 _PATIENCE_S = 60.0
-_HALF_HEIGHT = 0.31
+_HALF_HEIGHT = 0.34
 """Of the window, over its length."""
 
 
@@ -50,9 +50,8 @@ class Runs:
         try:
             emulation = Emulation(read_scenario(request.scenario), self._endpoints)
             run, name = emulation.run(request.seed), secrets.token_hex(8)
-            reach_m = 1.15 * float(run.trace.ue_points_m[..., 0].max())
-            window = Window((0.0, reach_m), (-_HALF_HEIGHT * reach_m, _HALF_HEIGHT * reach_m))
-            self._kept = dict([*self._kept.items(), (name, _Kept(run, window))][-_NUM_KEPT:])
+            kept = _Kept(run, _window_of(run))
+            self._kept = dict([*self._kept.items(), (name, kept)][-_NUM_KEPT:])
         finally:
             self._turn.release()
         return {"id": name, **_timelines(run, emulation.summary()["schemes"])}
@@ -80,6 +79,12 @@ class Runs:
             ],
             "field": _field(kept, frame, beams) if beams else None,
         }
+
+
+def _window_of(run: Run) -> Window:
+    x_m, y_m = 1.15 * np.abs(run.trace.ue_points_m).max(axis=(0, 1))
+    reach_m = float(max(x_m, y_m / _HALF_HEIGHT))
+    return Window((0.0, reach_m), (-_HALF_HEIGHT * reach_m, _HALF_HEIGHT * reach_m))
 
 
 def _field(kept: _Kept, frame: int, beams: list[Beams]) -> dict[str, Any]:

@@ -85,8 +85,11 @@ export class BeamTab {
   }
 
   change() {
-    const [low, high] = this.room.close_window.y_m;
-    if (this.scene.receiver.y_m < low || this.scene.receiver.y_m > high) this.fields.whole.checked = true;
+    const hidden = (axis) => {
+      const [low, high] = this.room.close_window[axis];
+      return this.scene.receiver[axis] < low || this.scene.receiver[axis] > high;
+    };
+    if (hidden("x_m") || hidden("y_m")) this.fields.whole.checked = true;
     this.fields.report.disabled = this.room.schemes.find(({ name }) => name === this.fields.scheme.value).needs_iq;
     byId("beam-status").textContent = "";
     this.drawMaps();

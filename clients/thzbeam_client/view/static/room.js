@@ -105,7 +105,8 @@ export class Room {
     set(node, { tabindex: 0, role: "button", "aria-roledescription": "movable with the arrow keys" });
     node.classList.add("movable");
     const span = () => this.scene.window.x_m[1] - this.scene.window.x_m[0];
-    const move = (x, y) => this.editor.move(thing, x, clamp(y, ...this.scene.window.y_m));
+    const move = (x, y) =>
+      this.editor.move(thing, clamp(x, ...this.scene.window.x_m), clamp(y, ...this.scene.window.y_m));
     let from;
     node.addEventListener("pointerdown", (event) => {
       node.setPointerCapture(event.pointerId);

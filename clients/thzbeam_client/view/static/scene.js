@@ -38,9 +38,9 @@ export class Scene {
   }
 
   move(thing, x, y) {
-    const { x_m: [, reach], y_m: across } = this.room.whole_window;
-    thing.x_m = tidy(clamp(x, reach / 40, reach));
-    thing.y_m = tidy(clamp(y, ...across));
+    const nearest = this.room.whole_window.x_m[1] / 40;
+    thing.x_m = tidy(Math.max(x, nearest));
+    thing.y_m = tidy(y);
     this.drawTable();
     this.onChange();
   }

@@ -1,0 +1,110 @@
+"""Scenario files, the traces made from them, and runs against the real service."""
+
+import numpy as np
+import pytest
+
+from thzbeam import InputError, Obstacle, Radio, RadioModel, Scene, play
+from thzbeam.evaluation.airy_links import AiryLinks
+from thzbeam.evaluation.metrics import score
+from thzbeam.schemes.airy.deployment import deployment_of
+from thzbeam_client import BeamClient
+from thzbeam_client.emulation.living import Emulation
+from thzbeam_client.emulation.scenario import Scenario, bundled_scenarios, read_scenario
+from thzbeam_client.emulation.sweep import NarrowingSweep
+from thzbeam_client.emulation.trace import trace_of
+
+UE = "[[ues]]\npath = [{ x_m = 2, y_m = 0 }]\n"
+
+
+@pytest.fixture(scope="module")
+def client(service_url):
+    with BeamClient(service_url) as client:
+        yield client
+
+
+def path(*points):
+    return {"path": [dict(zip(("time_s", "x_m", "y_m"), p, strict=True)) for p in points]}
+
+
+def test_three_scenarios_are_bundled():
+    profiles = {name: read_scenario(name).profile for name in bundled_scenarios()}
+    assert profiles == {"outdoor": "umimo-256", "shadow": "airy-paper", "walker": "airy-paper"}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("duration_s = ", "not UTF-8 TOML"),
+        ("duration_s = 1", "ues: Field required"),
+        (f"duration_s = nan\n{UE}", "duration_s"),
+        (f"duration_s = 1\nspeed = 2\n{UE}", "speed: unknown field"),
+        (f"duration_s = 3000\n{UE}", "shorten duration_s"),
+        (f"duration_s = 1\n{UE}[policy]\nwatch_s = 0", "policy.watch_s"),
+        (f"duration_s = 1\n{UE.replace('2', '-2')}", "ues.0.path: reaches the gNB's wall"),
+        (f"duration_s = 1\n{UE.replace('}', '}, { x_m = 3, y_m = 0 }')}", "later time_s"),
+    ],
+)
+def test_a_bad_file_gets_one_line_that_names_the_cause(tmp_path, text, cause):
+    (tmp_path / "bad.toml").write_text(text)
+    with pytest.raises(InputError, match=cause) as caught:
+        read_scenario(tmp_path / "bad.toml")
+    assert "\n" not in str(caught.value)
+
+
+def test_a_near_trace_is_the_simulator_at_each_moment(client, rng):
+    person = {"depth_m": 0.1, "height_m": 0.2, **path((0, 1, -1), (1, 1, 0))}
+    scenario = Scenario.of(
+        duration_s=2,
+        timing={"frame_s": 0.4},
+        ues=[path((0, 2, 0.1), (1, 3, 0.1))],
+        obstacles=[person],
+    )
+    trace = trace_of(scenario, client.profile("airy-paper"), rng)
+    for frame, x_m, y_m in (1, 2.6, -0.4), (4, 3.0, 0.0):
+        expected = Scene(100e9, 255, [Obstacle(1, y_m, 0.1, 0.2)]).channel([x_m, 0.1])[0]
+        carrier = np.exp(2j * np.pi * np.hypot(x_m, 0.1) * 100e9 / 299_792_458)
+        np.testing.assert_allclose(trace.channel(0, frame), expected * carrier, atol=1e-5)
+    gain, blockage = trace.truth(5)
+    assert (gain[0, 0], blockage[0, 0]) == (pytest.approx(1, abs=0.01), 0)
+    assert gain[4, 0] < 0.3 < blockage[4, 0]
+
+
+def test_a_far_trace_follows_spreading_obstacles_and_a_full_sweep(client, rng):
+    van = {"depth_m": 2, "height_m": 2, "loss_db": 10, **path((1, 5, 30), (2, 5, 1))}
+    scenario = Scenario.of(
+        profile="umimo-64",
+        duration_s=3,
+        timing={"frame_s": 1.0},
+        ues=[{"heading_rad": 0.4, **path((0.5, 20, 4), (1.5, 40, 8))}],
+        obstacles=[van],
+    )
+    trace = trace_of(scenario, client.profile("umimo-64"), rng)
+    gain, blockage = trace.truth(3)
+    np.testing.assert_allclose(gain[:, 0], [1, 0.25, 0.025], rtol=2e-3)  # Absorption is 0.1%.
+    assert blockage[:, 0].tolist() == [0, 0, 1]
+    swept = trace.ends.sweep(trace.channel(0, 2)).max()
+    assert swept == pytest.approx(gain[2, 0] * trace.clear_gains[0])
+
+
+def test_the_local_search_comes_close_to_an_exhaustive_one(client, rng):
+    settings = client.profile("airy-paper").settings
+    sweep = NarrowingSweep(deployment_of(settings).codebook)
+    links = AiryLinks(settings)(range(30), rng)
+    scores = [score(play(sweep, Radio(k, RadioModel(30, "power", 1), rng)), k) for k in links]
+    assert np.mean([s.gain / s.exhaustive_gain for s in scores]) > 0.8
+    assert max(s.num_probes for s in scores) < len(sweep.book.focusing()) / 3
+
+
+def test_with_a_stated_latency_a_seed_fixes_every_figure(client):
+    scenario = read_scenario("outdoor")
+    timing = scenario.timing.model_copy(update={"latency_s": 1e-3})
+    scenario = scenario.model_copy(update={"duration_s": 0.6, "timing": timing})
+    emulation = Emulation(scenario, client)
+    first, again, other = (emulation.run(seed).timelines["posterior"].gain for seed in (5, 5, 6))
+    np.testing.assert_array_equal(first, again)
+    assert not np.array_equal(first, other)
+    summary = emulation.summary()
+    ours, tree = summary["schemes"]
+    assert (summary["num_runs"], summary["emulated_s"]) == (3, 1.8)
+    assert ours["training_share"] < tree["training_share"]
+    assert ours["gain_ratio"] > 0.6
