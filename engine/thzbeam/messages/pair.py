@@ -16,11 +16,13 @@ from thzbeam.messages.base import (
 from thzbeam.messages.hardware import MAX_ELEMENTS
 
 MAX_MEASUREMENTS = 4096
+MAX_TOP = 256
 
 PairMethod = Literal["auto", "posterior", "first-layer", "incept-resnet"]
 
 _FirstLayer = Annotated[list[Decibels | None], Field(min_length=2, max_length=2, fail_fast=True)]
 _Budget = Annotated[int, Field(ge=1, le=MAX_MEASUREMENTS)]
+_Top = Annotated[int, Field(ge=1, le=MAX_TOP)]
 
 
 class Beam(Message):
@@ -62,6 +64,7 @@ class PairRequest(Message):
     max_probes: Annotated[_Budget, or_default(_Budget)] = Field(
         32, description="The total after which no more probes are asked for."
     )
+    top: Annotated[_Top, or_default(_Top)] = Field(4, description="The most candidates returned.")
     method: Annotated[PairMethod, or_default(PairMethod)] = "auto"
     profile: ProfileName
 

@@ -1,0 +1,1 @@
+"""Schemes that find a beam pair between two far-field arrays."""

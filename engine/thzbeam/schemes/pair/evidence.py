@@ -1,0 +1,131 @@
+"""A request's measurements, as the numbers that the estimators read."""
+
+from dataclasses import dataclass
+from math import inf, log
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from thzbeam.arrays import Floats
+from thzbeam.errors import InputError
+from thzbeam.messages.pair import PairRequest
+from thzbeam.physics.pairs import Ends
+
+NEPERS_PER_DB = log(10) / 20
+
+_RANGE_DB = 120.0
+_NULL_RANGE_DB = 30.0
+_UNKNOWN_STEPS_DB = (2.0, 1.0, 0.5)
+_LEAST_ERROR = 0.02
+_DIGITS = 7
+
+
+class Probe(NamedTuple):
+    tx_elements: int
+    tx_cosine: float
+    rx_elements: int
+    rx_cosine: float
+
+
+FIRST_LAYER = (
+    *(Probe(2, cosine, 1, 0.0) for cosine in (-0.5, 0.5)),
+    *(Probe(1, 0.0, 2, cosine) for cosine in (-0.5, 0.5)),
+)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Every distinct report, in dB below the strongest, so that no offset can reach an answer."""
+
+    probes: list[Probe]
+    powers_db: list[float]
+    """Minus infinity is a probe too weak to report."""
+    num_spent: int
+    """The probes made, repeats included."""
+    offset_db: float | None
+    """The strongest report as it was sent; None if nothing was heard."""
+    noise_db: float | None
+    step_db: float
+
+    @classmethod
+    def of(cls, request: PairRequest, ends: Ends) -> Self:
+        rows = _rows(request, ends)
+        offset_db = max((power for _, power in rows if power is not None), default=None)
+        zero_db = offset_db or 0.0
+        # A report sent twice is no more true for it. Sorting makes the order irrelevant.
+        distinct = sorted(
+            {(p, -inf if db is None else round(db - zero_db, _DIGITS)) for p, db in rows}
+        )
+        powers_db = [power for _, power in distinct]
+        told = request.noise_db is not None and offset_db is not None
+        step_db = request.power_step_db
+        return cls(
+            [probe for probe, _ in distinct],
+            powers_db,
+            len(rows),
+            offset_db,
+            round((request.noise_db or 0.0) - zero_db, _DIGITS) if told else None,
+            _guess_step_db(powers_db) if step_db is None else step_db,
+        )
+
+    @property
+    def rounding(self) -> float:
+        """The relative variance of a reported amplitude that noise does not account for."""
+        return (self.step_db * NEPERS_PER_DB) ** 2 / 12 + _LEAST_ERROR**2
+
+    @property
+    def noise(self) -> float:
+        """The stated noise power, 0 if there is none, or 1 if nothing at all was heard."""
+        if self.noise_db is None:
+            return float(self.offset_db is None)
+        return float(10 ** (min(max(self.noise_db, -_RANGE_DB), _RANGE_DB / 2) / 10))
+
+    @property
+    def threshold(self) -> float:
+        """The power below which probes go unheard; 0 if none did."""
+        if -inf not in self.powers_db:
+            return 0.0
+        # 5G NR drops what is 30 dB below the strongest, even if it once reported weaker beams.
+        weakest_db = min((power for power in self.powers_db if power > -inf), default=3.0)
+        return float(10 ** (max(weakest_db, -_NULL_RANGE_DB) / 10))
+
+    def reports(self) -> Floats:
+        """Rows of (amplitude, its own variance, the amplitude less the noise's share)."""
+        powers_db = np.array(self.powers_db)
+        heard = powers_db > -inf
+        power = 10 ** (np.maximum(powers_db, -_RANGE_DB) / 10) * heard
+        table = np.empty((len(power), 3), np.float32)
+        table[:, 0] = np.sqrt(power)
+        table[:, 1] = np.where(heard, self.rounding * power, 0.5 * self.threshold)
+        table[:, 2] = np.sqrt(np.maximum(power - 0.6 * self.noise, 0))
+        return table
+
+
+def _rows(request: PairRequest, ends: Ends) -> list[tuple[Probe, float | None]]:
+    rows = [
+        *zip(FIRST_LAYER[:2], request.tx_power_db or (), strict=False),
+        *zip(FIRST_LAYER[2:], request.rx_power_db or (), strict=False),
+    ]
+    num_tx, num_rx = ends.tx.num_elements, ends.rx.num_elements
+    for number, measurement in enumerate(request.measurements or ()):
+        tx, rx = measurement.tx, measurement.rx
+        if tx.elements > num_tx or rx.elements > num_rx:
+            name, beam, most = ("tx", tx, num_tx) if tx.elements > num_tx else ("rx", rx, num_rx)
+            raise InputError(
+                f"measurements.{number}.{name}.elements: got {beam.elements}; "
+                f"this profile's array has {most}"
+            )
+        # A single element points nowhere, whatever its cosine.
+        tx_cosine = tx.cosine if tx.elements > 1 else 0.0
+        rx_cosine = rx.cosine if rx.elements > 1 else 0.0
+        rows.append((Probe(tx.elements, tx_cosine, rx.elements, rx_cosine), measurement.power_db))
+    return rows
+
+
+def _guess_step_db(powers_db: list[float]) -> float:
+    """The usual step that all reports keep to, if any does."""
+    heard = [power for power in powers_db if power > -inf]
+    for step_db in _UNKNOWN_STEPS_DB:
+        if all(abs(power / step_db - round(power / step_db)) < 1e-4 for power in heard):
+            return step_db
+    return 0.0
