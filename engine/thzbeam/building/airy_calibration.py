@@ -30,8 +30,8 @@ Case = list[float]
 """A proposal's features, then the outcomes to predict."""
 
 _SEED_STREAM = 101
-_SWEEPS_PER_LINK = 8
-_CORRUPT_SHARE = 0.25
+_SWEEPS_PER_LINK = 12
+_CORRUPT_SHARE = 0.35
 _NOISE_ONLY_SHARE = 0.04
 _MOST_PROBES = 255
 
@@ -102,14 +102,14 @@ def _iq_case(proposer: Proposer, link: Link, rng: np.random.Generator) -> Case:
 
 
 def _corrupted(proposer: Proposer, iq: Complexes, rng: np.random.Generator) -> Complexes:
-    size_rad = np.exp(rng.uniform(np.log(0.1), np.log(np.pi)))
+    size_rad = np.exp(rng.normal(np.log(0.4), 0.8))
     variants = [
         iq.conj(),
         proposer.matched.centred(iq),
         iq * np.exp(1j * rng.choice([-1, 1]) * size_rad * np.arange(len(iq))),
         iq * np.exp(1j * np.cumsum(rng.normal(0, size_rad, len(iq)))),
     ]
-    return variants[rng.choice(4, p=[0.22, 0.18, 0.35, 0.25])]
+    return variants[rng.choice(4, p=[0.15, 0.1, 0.35, 0.4])]
 
 
 def _power_cases(
@@ -132,15 +132,15 @@ def _power_cases(
     else:
         probes = np.sort(rng.permutation(size)[: size if usual else rng.integers(1, size)])
     rounds = [radio.measure(Weights(probe_set.weights[probes]))]
-    free = rng.random() < (0.6 if name == "compact" else 0.3)
-    count = int(rng.choice([1, 3, 8, 45], p=[0.15, 0.1, 0.45, 0.3]))
-    wanted = Wanted(count, None, free, proposer.array.phase_bits or _draw_bits(rng))
     while True:
         belief = infer(_sweep(rounds, name, probes.tolist(), size), probe_set)
-        proposal = proposer.from_belief(belief, wanted)
-        yield [*proposal.features, _hit(proposer, proposal, wanted, link)]
+        for free in (False, True):
+            count = int(rng.choice([1, 3, 8, 45], p=[0.25, 0.1, 0.35, 0.3]))
+            wanted = Wanted(count, None, free, proposer.array.phase_bits or _draw_bits(rng))
+            proposal = proposer.from_belief(belief, wanted)
+            yield [*proposal.features, _hit(proposer, proposal, wanted, link)]
         sure = proposal.features[0] < np.log(0.02)
-        if len(probes) >= min(size, _MOST_PROBES) or rng.random() < (0.35 if sure else 0.08):
+        if len(probes) >= min(size, _MOST_PROBES) or rng.random() < (0.45 if sure else 0.12):
             return
         more = next_probes(belief, probe_set, probes, batch_size(len(probes)))
         rounds.append(radio.measure(Weights(probe_set.weights[more])))

@@ -8,8 +8,8 @@ import numpy as np
 from thzbeam.arrays import Floats
 from thzbeam.compiled import kernel
 
-_HIDDEN = 12
-_NUM_MEMBERS = 3
+_HIDDEN = 16
+_NUM_MEMBERS = 2
 _DECAY = 0.5
 _MAX_ITERATIONS = 300
 

@@ -1,11 +1,12 @@
-"""A coarse grid of receivers and shadows, ranked against measured amplitudes."""
+"""A coarse grid of receivers and shadows, from which fits start."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from thzbeam.arrays import Complexes, Floats, Ints
-from thzbeam.compiled import kernel
+from thzbeam.physics.obstacle import Obstacle
 from thzbeam.schemes.airy import shadow_model as model
 from thzbeam.schemes.airy.deployment import Deployment
 
@@ -14,10 +15,14 @@ MAX_ATOMS = 150_000
 # Cell sizes, as the change of phase at the end of the lit stretch.
 _TILT_STEP_RAD = 1.7
 _BOW_STEP_RAD = 2.2
+_LEAST_LIT = 0.2
 _BEYOND_COVERAGE = 1.3
 _PRIOR_CELLS = 1.5
+_SITE_REACH = 1.15
 _ATOMS_PER_PRODUCT = 2048
-_BLOCK = 1024
+
+_Tiling = tuple[Floats, Ints, Floats, Floats]
+"""Hypotheses, their places in the tiling, their prior chances, and their prior deviations."""
 
 
 @dataclass(frozen=True)
@@ -28,10 +33,12 @@ class _Shadow:
     high: float | None
     chance: float
     leak: float = 0.0
+    softness: float = 1.0
+    """The edges' Fresnel width over the usual one."""
 
     def mirrored(self) -> "_Shadow":
         low, high = (None if edge is None else -edge for edge in (self.high, self.low))
-        return _Shadow(low, high, self.chance, self.leak)
+        return replace(self, low=low, high=high)
 
     @property
     def is_bar(self) -> bool:
@@ -44,11 +51,16 @@ class _Shadow:
             return 0.0, 1.0
         low = -1.0 if self.low is None else self.low
         high = 1.0 if self.high is None else self.high
-        return (low + high) / 2, (high - low) / 2
+        return (low + high) / 2, max((high - low) / 2, _LEAST_LIT)
 
 
 _ONE_SIDED = [
-    *(_Shadow(low, None, 0.03) for low in (-0.7, -0.3, 0.05, 0.35, 0.6, 0.8)),
+    *(_Shadow(low, None, 0.03) for low in (-0.7, -0.3)),
+    *(
+        _Shadow(low, None, 0.015, softness=softness)
+        for low in (0.05, 0.35, 0.6, 0.8)
+        for softness in (0.7, 1.3)
+    ),
     _Shadow(0.3, -0.7, 0.012),
     _Shadow(0.0, 0.7, 0.004),
     _Shadow(0.0, None, 0.008, leak=0.35),
@@ -82,12 +94,14 @@ class Atoms:
         while (count := sum(self._columns(s, coarseness)[-1].sum() for s in _SHADOWS)) > MAX_ATOMS:
             coarseness *= 1.02 * np.sqrt(count / MAX_ATOMS)
         tiles = [self._tile(shadow, coarseness) for shadow in _SHADOWS]
+        if deployment.obstacles:
+            tiles.append(self._site(deployment.obstacles, half_m, tiles[0]))
         rows, cells, chances, deviations = zip(*tiles, strict=True)
         self.rows, self.cells = np.concatenate(rows), np.concatenate(cells)
         """`cells` holds each atom's place in its own tiling, in units of tiles."""
         self.log_chances = np.log(np.concatenate(chances)).astype(np.float32)
         self.deviations = np.concatenate(deviations)
-        self.kinds = np.repeat(np.arange(len(rows), dtype=np.uint8), [len(r) for r in rows])
+        self.starts = np.cumsum([0, *map(len, rows)])
 
     def table(self, weights: Complexes) -> Ints:
         """`(probes, atoms)`: amplitudes in 8 bits, each atom scaled by its strongest probe."""
@@ -100,6 +114,43 @@ class Atoms:
             amplitudes *= 255 / (amplitudes.max(axis=0) + 1e-20)
             table[:, part] = amplitudes + 0.5
         return table
+
+    def _site(self, obstacles: Sequence[Obstacle], half_m: float, clear: _Tiling) -> _Tiling:
+        """The clear tiling's receivers behind the shadow that the known obstacles cast.
+
+        They compete with every other shadow, so a room that has changed costs nothing.
+        """
+        rows, cells, chances, deviations = (values.copy() for values in clear)
+        sine, distance = rows[:, model.SINE], 1 / rows[:, model.NEARNESS]
+        cosine = np.sqrt(1 - sine**2)
+        widest = np.zeros(len(rows))
+        for obstacle in obstacles:
+            x, y = (
+                np.reshape(np.meshgrid(obstacle.x_range_m, obstacle.y_range_m), (2, 4, 1)) / half_m
+            )
+            along = np.clip(x / (distance * cosine), 0.01, 0.95)
+            cast = (y - along * distance * sine) / (1 - along)
+            hidden = np.minimum(cast.max(axis=0), _SITE_REACH) - np.maximum(
+                cast.min(axis=0), -_SITE_REACH
+            )
+            better = (hidden > widest) & (x.min() < distance * cosine)
+            widest[better] = hidden[better]
+            for at, pick in ((model.LOW_EDGE, np.argmax), (model.HIGH_EDGE, np.argmin)):
+                corner = pick(cast, axis=0), np.arange(len(rows))
+                width = self._fresnel_width(distance, cosine, along[corner])
+                rows[better, at], rows[better, at + 1] = cast[corner][better], np.log(width[better])
+            rows[better, model.LEAK] = 10 ** (
+                -(np.inf if obstacle.loss_db is None else obstacle.loss_db) / 20
+            )
+        rows[:, [model.LOW_WEIGHT, model.HIGH_WEIGHT, model.CONSTANT]] = 1, 1, 0
+        deviations[:, model.LOW_EDGE : model.LEAK] = 0.1, 0.15, 0.1, 0.15
+        keep = widest > 0
+        return rows[keep], cells[keep], chances[keep], deviations[keep]
+
+    def _fresnel_width(self, distance: Floats, cosine: Floats, along: Floats | float) -> Floats:
+        """On the array, of an edge that is some share of the way to the receiver."""
+        ratio = np.pi / self.aperture.edge_phase_rad * along / (1 - along)
+        return np.asarray(np.sqrt(ratio * distance) / cosine)
 
     def _columns(self, shadow: _Shadow, coarseness: float) -> tuple[Floats, Floats, Floats, Ints]:
         """Directions from the lit centre, the coverage's span along each, and its tiles."""
@@ -117,7 +168,7 @@ class Atoms:
         bow_rad = phase * half**2 * cosines**2 / 2 * (1 / nearest - 1 / furthest)
         return sines, nearest, furthest, np.ceil(bow_rad / (_BOW_STEP_RAD * coarseness)).astype(int)
 
-    def _tile(self, shadow: _Shadow, coarseness: float) -> tuple[Floats, Floats, Floats, Floats]:
+    def _tile(self, shadow: _Shadow, coarseness: float) -> _Tiling:
         sines, nearest, furthest, counts = self._columns(shadow, coarseness)
         column = np.repeat(np.arange(len(sines)), counts)
         place = np.arange(len(column)) - (np.cumsum(counts) - counts)[column]
@@ -136,12 +187,11 @@ class Atoms:
         deviations[:, model.SINE] = _PRIOR_CELLS * sine_step
         deviations[:, model.NEARNESS] = np.minimum(_PRIOR_CELLS * step, 0.7 / distance)
         deviations[:, model.LOG_LEVEL], deviations[:, model.LEAK] = 1.0, 0.2 * (shadow.leak > 0)
-        # An edge's Fresnel width as the array sees it, were it a third of the way to the receiver.
-        width = np.sqrt(np.pi / 2 * distance / self.aperture.edge_phase_rad) / cosine
+        width = self._fresnel_width(distance, cosine, 1 / 3)
         for side, edge in enumerate((shadow.low, shadow.high)):
             if edge is not None:
                 at = model.LOW_EDGE + 2 * side
-                rows[:, at], rows[:, at + 1] = edge, np.log(width)
+                rows[:, at], rows[:, at + 1] = edge, np.log(width * shadow.softness)
                 rows[:, model.LOW_WEIGHT + side] = 1
                 deviations[:, at : at + 2] = 0.22, 0.45
         num_edges = (shadow.low is not None) + (shadow.high is not None)
@@ -150,63 +200,3 @@ class Atoms:
         chances = area * np.sqrt(1 / distance)
         cells = np.column_stack([column, place]).astype(np.int16)
         return rows, cells, shadow.chance * chances / chances.sum(), deviations
-
-
-@kernel
-def rank(
-    table: Ints, probes: Ints, values: Floats, weights: Floats, log_chances: Floats, power: float
-) -> tuple[Floats, float]:
-    """Each atom's log posterior, and the highest, from a weighted line through its amplitudes.
-
-    The line's slope is the unknown level and its intercept the noise floor. `weights` sum to one,
-    `values` have zero mean and unit variance under them, and there is a multiple of four of each.
-    """
-    scores = np.empty(len(log_chances), np.float32)
-    sums = np.empty((3, _BLOCK), np.float32)
-    total, squares, products = sums[0], sums[1], sums[2]
-    bits = total.view(np.int32)
-    f = np.float32
-    for start in range(0, len(scores), _BLOCK):
-        stop = min(start + _BLOCK, len(scores))
-        for i in range(_BLOCK):
-            total[i] = squares[i] = products[i] = 0
-        for k in range(0, len(probes), 4):
-            a, b = table[probes[k], start:stop], table[probes[k + 1], start:stop]
-            c, d = table[probes[k + 2], start:stop], table[probes[k + 3], start:stop]
-            wa, wb, wc, wd = weights[k], weights[k + 1], weights[k + 2], weights[k + 3]
-            va, vb, vc, vd = values[k], values[k + 1], values[k + 2], values[k + 3]
-            for i in range(stop - start):
-                ta, tb, tc, td = wa * f(a[i]), wb * f(b[i]), wc * f(c[i]), wd * f(d[i])
-                total[i] += ta + tb + tc + td
-                squares[i] += ta * f(a[i]) + tb * f(b[i]) + tc * f(c[i]) + td * f(d[i])
-                products[i] += ta * va + tb * vb + tc * vc + td * vd
-        for i in range(stop - start):
-            spread = max(squares[i] - total[i] * total[i], f(0.1))
-            total[i] = max(f(1) - max(products[i], f(0)) ** 2 / spread, f(0.02))
-        block, chances = scores[start:stop], log_chances[start:stop]
-        for i in range(stop - start):
-            # A float's bits are nearly its logarithm; a parabola mends the rest to 0.005.
-            fraction = f(bits[i] & 0x7FFFFF) * f(2.0**-23)
-            log2 = f(bits[i]) * f(2.0**-23) - f(127) + f(0.346) * fraction * (f(1) - fraction)
-            block[i] = chances[i] - f(power * 0.6931) * log2
-    highest = f(-1e30)
-    for i in range(len(scores)):
-        highest = max(highest, scores[i])
-    return scores, float(highest)
-
-
-@kernel
-def spread_out(order: Ints, kinds: Ints, cells: Ints, count: int) -> tuple[Ints, Ints]:
-    """The first `count` of `order` with no earlier one on a tile next door; and those covered."""
-    picked, covered = np.empty(count, np.int64), np.zeros(len(order), np.int64)
-    found = 0
-    for place in range(len(order)):
-        atom = order[place]
-        for other in picked[:found]:
-            near = abs(cells[atom, 0] - cells[other, 0]) <= 2
-            near &= abs(cells[atom, 1] - cells[other, 1]) <= 2
-            covered[place] |= near and kinds[atom] == kinds[other]
-        if not covered[place] and found < count:
-            picked[found], covered[place] = atom, 1
-            found += 1
-    return picked[:found], covered

@@ -7,37 +7,53 @@ import numpy as np
 
 from thzbeam.arrays import Complexes, Floats, Ints
 from thzbeam.schemes.airy import shadow_model as model
-from thzbeam.schemes.airy.atoms import Atoms, rank, spread_out
+from thzbeam.schemes.airy.atoms import Atoms
+from thzbeam.schemes.airy.ranking import block_peaks, pick_seeds, rank_atoms
+from thzbeam.schemes.airy.reports import Readings
 from thzbeam.schemes.airy.search import planes
 from thzbeam.schemes.airy.sweep import Sweep
 
-NUM_DRAWS = 24
+_NUM_STRAYS = 24
+_CROWDING = 0.15
+_WIDTH_JUMP = 0.45
+_LEAST_COVERAGE = 0.05
 
-_LEAST_NOISE = 2e-4
-_MODEL_ERROR = 0.003
-_COARSE_ERROR = 0.08
-_COARSE_POWER = 0.4
-_SCORE_RANGE = 12.0
-_SHORTLIST = 192
-_NUM_SEEDS = 16
-_NUM_KEPT = 6
-_TEMPERATURE = 1.5
-_NEIGHBOURS = 4
-# Fixed draws, so that the same request always gets the same answer.
-_NORMALS = np.random.default_rng(0).standard_normal((NUM_DRAWS, model.NUM_PARAMETERS))
-_SPOTS = (np.arange(NUM_DRAWS) + 0.5) / NUM_DRAWS
+
+@dataclass(frozen=True)
+class Effort:
+    """How widely to search. Evidence is divided by `temperature`, as the model is not exact."""
+
+    score_range: float
+    num_seeds: int
+    num_modes: int
+    num_varied: int
+    num_draws: int
+    temperature: float
+
+    @cached_property
+    def normals(self) -> Floats:
+        """Fixed, so that the same request always gets the same answer."""
+        return np.random.default_rng(0).standard_normal((self.num_draws, model.NUM_PARAMETERS))
+
+
+QUICK = Effort(12.0, num_seeds=20, num_modes=10, num_varied=2, num_draws=24, temperature=3.0)
+THOROUGH = Effort(60.0, num_seeds=112, num_modes=32, num_varied=3, num_draws=56, temperature=4.5)
 
 
 class ProbeSet:
     """A probe set's weights, and what every atom would report on it."""
 
-    def __init__(self, weights: Complexes, atoms: Atoms) -> None:
-        self.planes, self.atoms = planes(weights), atoms
-        self.weights = weights
+    def __init__(self, weights: Complexes, atoms: Atoms, effort: Effort) -> None:
+        self.weights, self.planes, self.atoms = weights, planes(weights), atoms
+        self.effort = effort
 
     @cached_property
     def table(self) -> Ints:
         return self.atoms.table(self.weights)
+
+    @cached_property
+    def peaks(self) -> Ints:
+        return block_peaks(self.table)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,127 +74,102 @@ class Belief:
     """`(probes, atoms)`: amplitudes for some likely atoms, which the draws may not stand for."""
     coverage: float
     """The share of the coarse posterior that was fitted."""
+    detection: float
+    """The log odds that the reports hold a signal at all."""
     diagnostics: tuple[float, ...]
 
 
 def infer(sweep: Sweep, probe_set: ProbeSet) -> Belief:
     """The posterior over channels, given a sweep's amplitudes."""
-    atoms, table = probe_set.atoms, probe_set.table
-    reports, noise = _reports(sweep, probe_set)
-    values = np.where(reports.heard, reports.amplitudes, reports.amplitudes / 2)
-    likely, chances = _coarse(sweep.probes, values, reports, noise, probe_set)
-    best = np.argpartition(-chances, min(_SHORTLIST, len(chances) - 1))[:_SHORTLIST]
-    best = best[np.argsort(-chances[best])]
-    seeds, covered = spread_out(likely[best], atoms.kinds, atoms.cells, _NUM_SEEDS)
-    coverage = float(chances[best] @ covered)
-    signal = np.sqrt(np.maximum(values**2 - noise, 0.05 * values**2))
-    strays = table[:, likely[np.searchsorted(np.cumsum(chances), _SPOTS)]].astype(np.float32)
-    strays *= signal @ strays[sweep.probes] / ((strays[sweep.probes] ** 2).sum(axis=0) + 1)
+    atoms, readings = probe_set.atoms, Readings.of(sweep)
+    effort = probe_set.effort
+    scores = rank_atoms(readings, probe_set.table, probe_set.peaks, atoms.log_chances)
+    highest = scores.max()
+    likely = np.flatnonzero(scores > highest - effort.score_range)
+    mass = np.cumsum(np.exp(scores[likely] - highest))
+    strays = probe_set.table[:, likely[_quantiles(mass, _NUM_STRAYS)]].astype(np.float32)
+    seen = strays[sweep.probes]
+    levels = (readings.signal @ seen / ((seen * seen).sum(axis=0) + 1)).astype(np.float32)
+    lit = readings.lit((seen * levels).max(axis=1))
 
-    rows = atoms.rows[seeds].astype(float)
-    shapes = np.sqrt(model.cross_powers(reports.weights, model.channels_of(rows, atoms.aperture)))
-    rows[:, model.LOG_LEVEL] = np.log((signal @ shapes + 1e-9) / ((shapes**2).sum(axis=0) + 1e-9))
-    priors = np.stack([rows[:, : model.NUM_PARAMETERS], atoms.deviations[seeds]], axis=1)
-    noises = np.full(len(rows), 2 * noise)
-    evidence = model.refine(rows, priors, noises, reports, atoms.aperture, 2)[0]
-    kept = np.argsort(-evidence - atoms.log_chances[seeds])[:_NUM_KEPT]
-    rows, priors, noises = rows[kept], priors[kept], noises[kept]
-    evidence, misfit, factors = model.refine(rows, priors, noises, reports, atoms.aperture, 5)
-    evidence += atoms.log_chances[seeds[kept]]
+    crowding = _CROWDING * np.sqrt(len(sweep.probes))
+    seeds = pick_seeds(scores, likely, atoms.starts, atoms.cells, effort.num_seeds, crowding)
+    # A seed stands for the tiles next to it too.
+    coverage = min(float(2 * np.exp(scores[seeds] - highest).sum() / mass[-1]), 1.0)
+    reports = readings.reports(probe_set.planes, lit)
+    fits = _fit(seeds, atoms, reports, readings.noise, effort, coverage > _LEAST_COVERAGE)
 
-    order = np.argsort(-evidence)
-    first = order[0]
-    odds = np.exp((evidence - evidence[first]) / (_TEMPERATURE * max(misfit[first], 1)))
+    best = fits[0]
+    below = (best[model.EVIDENCE] - fits[:, model.EVIDENCE]) / _scale(fits, effort)
     # Unlikely modes get more draws than their share, and less weight each.
-    shares = np.sqrt(odds)
-    owners = np.searchsorted(np.cumsum(shares), _SPOTS * shares.sum())
-    weights = odds[owners] / np.bincount(owners)[owners]
-    drawn = rows[owners]
-    normals = _NORMALS * np.sqrt(np.maximum(misfit[owners], 1))[:, None]
-    model.perturb(drawn, priors[owners, 1], factors[owners], normals)
-    modes = model.channels_of(rows[order], atoms.aperture)
-    snr = np.hypot(*modes[0]).sum() ** 2 / modes.shape[2] / noises[first]
-    lit = np.hypot(*modes[0]).mean() / np.exp(rows[first, model.LOG_LEVEL])
-    energy = float(signal @ signal / noises[first])
+    owners = _quantiles(np.cumsum(np.exp(-below / 2)), effort.num_draws)
+    chances = np.exp(-below[owners]) / np.bincount(owners)[owners]
+    fits, drawn = fits[: owners[-1] + 1], fits[owners]
+    model.perturb(drawn, effort.normals)
+    modes = model.channels_of(fits, atoms.aperture)
+    amplitude = float(np.hypot(modes[0, 0], modes[0, 1]).mean())
+    noise = float(best[model.NOISE])
     diagnostics = (
-        np.log(snr + 1),
-        np.log(energy + 1),
-        np.log(misfit[first] + 0.1),
-        np.log(noises[first] / noise),
-        np.arcsinh(evidence[first] - _chance_level(reports, noise)),
+        np.log(amplitude**2 * modes.shape[2] / noise + 1),
+        np.log(readings.signal @ readings.signal / noise + 1),
+        np.log(best[model.MISFIT] + 0.1),
+        np.log(noise / readings.noise),
+        np.arcsinh((best[model.EVIDENCE] - readings.speckle_evidence()) / 4),
         np.log(coverage / (1.001 - coverage) + 1e-3),
-        np.log(len(values)),
-        np.log(reports.heard.sum()),
-        lit,
+        np.log(len(sweep.probes)),
+        np.log(readings.heard.sum()),
+        amplitude / np.exp(best[model.LOG_LEVEL]),
+        effort is THOROUGH,
     )
-    draws = model.channels_of(drawn, atoms.aperture)
-    spans = [(u - abs(near), u + abs(near)) for u, near in rows[order, :2].tolist()]
     return Belief(
         modes,
-        spans,
-        draws,
-        np.argsort(order)[owners],
-        weights / weights.sum(),
-        noises[first],
-        strays,
+        [(sine - abs(near), sine + abs(near)) for sine, near in fits[:, :2].tolist()],
+        model.channels_of(drawn, atoms.aperture),
+        owners,
+        chances / chances.sum(),
+        noise,
+        strays * levels,
         coverage,
+        float(best[model.EVIDENCE]) - readings.noise_evidence(),
         diagnostics,
     )
 
 
-def _chance_level(reports: model.Reports, noise: float) -> float:
-    """The evidence for no structure: each amplitude Rayleigh, either weak or strong."""
-    power = reports.amplitudes[reports.heard > 0] ** 2
-    strong = (power @ power) / power.sum() / 2
-    share = min(max(power.mean() / strong, 0.05), 0.95)
-    weak = min(noise, strong)
-    density = share * np.exp(-power / strong) / strong + (1 - share) * np.exp(-power / weak) / weak
-    return float(np.log(density + 1e-30).sum() + 1.15 * len(power))
+def _fit(
+    seeds: Ints, atoms: Atoms, reports: model.Reports, noise: float, effort: Effort, polish: bool
+) -> Floats:
+    """Fitted hypotheses, likeliest first: a short run from every seed, then more from the best."""
+
+    def refined(fits: Floats, num_steps: int) -> Floats:
+        model.refine(fits, reports, atoms.aperture, num_steps, 6 * effort.temperature)
+        return fits
+
+    def leading(fits: Floats, temperatures: float, most: int) -> Floats:
+        fits = fits[np.argsort(-fits[:, model.EVIDENCE])[:most]]
+        below = fits[0, model.EVIDENCE] - fits[:, model.EVIDENCE]
+        return np.asarray(fits[below <= temperatures * _scale(fits, effort)])
+
+    starts = (atoms.rows[seeds], atoms.deviations[seeds], atoms.log_chances[seeds])
+    fits = refined(model.start(*starts, reports, atoms.aperture, noise), 2)
+    if polish:
+        fits = refined(leading(fits, 10, effort.num_modes), 5)
+        # The fit has a local optimum for each count of Fresnel ripples: try wider and narrower.
+        varied = leading(fits, 3, effort.num_varied)
+        varied = np.repeat(
+            varied[varied[:, model.LOW_WEIGHT] + varied[:, model.HIGH_WEIGHT] > 0], 2, 0
+        )
+        for column in (model.LOW_LOG_WIDTH, model.HIGH_LOG_WIDTH):
+            varied[0::2, column] -= _WIDTH_JUMP
+            varied[1::2, column] += _WIDTH_JUMP
+        fits = np.concatenate([fits, refined(varied, 6)])
+    return leading(fits, 8, effort.num_modes)
 
 
-def _reports(sweep: Sweep, probe_set: ProbeSet) -> tuple[model.Reports, float]:
-    """The measurements as the model takes them, and a first guess of the noise power."""
-    amplitudes = sweep.amplitudes.copy()
-    heard = amplitudes > 0
-    if not heard.all():
-        amplitudes[~heard] = _thresholds(amplitudes[heard], np.cumsum(heard)[~heard])
-    powers = np.where(heard, amplitudes, amplitudes / 4) ** 2
-    # Most probes miss the receiver, and a third of noise powers lie below 0.4 of their mean.
-    guess = np.partition(powers, len(powers) // 3)[len(powers) // 3] / 0.4
-    least_noise = max(_LEAST_NOISE, sweep.noise_power or 0.0)
-    step_db = 1.0 if sweep.step_db is None else sweep.step_db
-    rounding = 2 * (step_db * np.log(10) / 20) ** 2 / 12
-    spread = amplitudes * (rounding * amplitudes + _MODEL_ERROR)
-    weights = probe_set.planes[sweep.probes]
-    reports = model.Reports(weights, amplitudes, heard.astype(np.int64), spread, least_noise)
-    return reports, max(float(guess), least_noise)
+def _scale(fits: Floats, effort: Effort) -> float:
+    """The evidence that counts as one nat: more when even the best fit is poor."""
+    return effort.temperature * max(float(fits[0, model.MISFIT]), 1.0)
 
 
-def _thresholds(heard: Floats, places: Ints) -> Floats:
-    """What unheard probes stayed below, going by the weakest reports just before or after.
-
-    A radio that reports its few strongest has another threshold in each round.
-    """
-    width = min(_NEIGHBOURS, len(heard))
-    weakest = np.lib.stride_tricks.sliding_window_view(heard, width).min(axis=1)
-    before, after = (np.clip(p, 0, len(weakest) - 1) for p in (places - width, places))
-    return np.asarray(np.maximum(weakest[before], weakest[after]))
-
-
-def _coarse(
-    probes: Ints, values: Floats, reports: model.Reports, noise: float, probe_set: ProbeSet
-) -> tuple[Ints, Floats]:
-    """The atoms worth a thought, and their probabilities."""
-    count = len(values)
-    rows, weighted = np.zeros(-(-count // 4) * 4, np.int64), np.zeros((2, -(-count // 4) * 4))
-    weights = 1 / (noise + _COARSE_ERROR * (reports.amplitudes**2 + np.mean(values**2)))
-    weights /= weights.sum()
-    centred = values - weights @ values
-    rows[:count] = probes
-    weighted[:, :count] = centred / np.sqrt(weights @ centred**2 + 1e-12), weights
-    power = _COARSE_POWER * max(count - 2, 0)
-    unit, share = weighted.astype(np.float32)
-    scores, highest = rank(probe_set.table, rows, unit, share, probe_set.atoms.log_chances, power)
-    likely = np.flatnonzero(scores > highest - _SCORE_RANGE)
-    chances = np.exp(scores[likely] - highest).astype(float)
-    return likely, chances / chances.sum()
+def _quantiles(running: Floats, count: int) -> Ints:
+    """Evenly spread picks from a distribution given by its running sum."""
+    return np.searchsorted(running, (np.arange(count) + 0.5) * (running[-1] / count))

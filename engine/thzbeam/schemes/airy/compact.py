@@ -6,6 +6,8 @@ elements it sees. Wide sectors come first; later ones narrow down to nearly focu
 A profile stores its set, so a change here never alters one that radios have loaded.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from thzbeam.arrays import Floats, Ints
@@ -34,7 +36,7 @@ def design_compact(deployment: Deployment, rng: np.random.Generator) -> Ints:
             shift = (cover * 0.618 + 0.25) % 1 - 0.5
             borders = sines.min() + width * (np.arange(num_sectors + 1) + shift)
             borders[[0, -1]] = sines.min(), sines.max()
-            for low, high in zip(borders[:-1], borders[1:], strict=True):
+            for low, high in pairwise(borders):
                 sine = (low + high) / 2
                 near = np.argsort(np.abs(sines - sine))[: _NUM_RECEIVERS // 16]
                 # Wide probes focus at a middling distance; narrow ones take turns over all.

@@ -1,6 +1,7 @@
 """The matched search: a whole complex DFT sweep is the channel, so compute the best beam."""
 
 from dataclasses import dataclass
+from math import log
 
 import numpy as np
 
@@ -31,6 +32,8 @@ class Match:
     """The link SNR, as estimated."""
     bound: float
     """The phase conjugate's gain."""
+    detection: float
+    """The log odds that the sweep holds a signal at all."""
     checks: Floats
 
     @property
@@ -39,7 +42,7 @@ class Match:
 
     def features(self, count: int, free: bool) -> Floats:
         """What the confidence in `count` beams is calibrated on."""
-        self.checks[-2:] = np.log(count), free
+        self.checks[-2:] = log(count), free
         return self.checks
 
 
@@ -52,6 +55,7 @@ class MatchedSearch:
         inverse = np.linalg.pinv(deployment.dft.matrix, rtol=_LEAST_SINGULAR_VALUE)
         self._inverse = planes(inverse)
         self._noise_gain = float(np.mean(np.abs(inverse) ** 2) * array.num_elements)
+        self._log_size = log(len(self._codebook))
         self._from_first = np.exp(1j * dft_phases(array)[:, 0])
         # Each codeword's phase as a cubic in the element's number from the centre.
         angles, distances = self._codebook.angles_rad[:, None], self._codebook.distances_m
@@ -60,12 +64,12 @@ class MatchedSearch:
         self._square = (turn * array.pitch_m * np.cos(angles) ** 2 / (2 * distances)).ravel()
         self._cubic = -((2 * np.pi * self._codebook.curvatures_per_m * array.pitch_m) ** 3) / 3
 
-    def centred(self, iq: Complexes) -> Complexes:
+    def centred(self, iq: Complexes, undo: bool = False) -> Complexes:
         """A sweep whose table holds the first element at zero phase, referred to the centre."""
-        return np.asarray(iq * self._from_first)
+        return np.asarray(iq / self._from_first if undo else iq * self._from_first)
 
     def match(self, iq: Complexes, noise_power: float | None, top: int) -> Match:
-        channel, noise, sines, bound = _invert(
+        channel, noise, sines, bound, energy = _invert(
             iq, self._inverse, noise_power or 0.0, self._noise_gain
         )
         found = self._search.find(channel, sines, bound, top)
@@ -75,7 +79,10 @@ class MatchedSearch:
         gains = float(found.gains[0]), found.focus_gain, found.conjugate_gain, bound
         checks = np.empty(NUM_CHECKS + 2)
         check_phases(channel, cubic, noise * self._noise_gain, gains, checks)
-        return Match(channel, noise * self._noise_gain, found, gains[0] / noise, bound, checks)
+        # Were it all noise, one codeword would seldom gather so large a share of the energy.
+        detection = -(len(iq) - 1) * log(max(1 - gains[0] / energy, 1e-9)) - self._log_size
+        snr = gains[0] / noise
+        return Match(channel, noise * self._noise_gain, found, snr, bound, detection, checks)
 
     def free_phases(self, match: Match) -> Floats:
         """The phase conjugate of the channel, once its noise is filtered out.
@@ -104,15 +111,15 @@ class MatchedSearch:
 @kernel
 def _invert(
     iq: Complexes, inverse: Floats, told_noise: float, noise_gain: float
-) -> tuple[Floats, float, tuple[float, float], float]:
-    """The channel, one probe's noise, the sines that hold the energy, and the gain's bound."""
+) -> tuple[Floats, float, tuple[float, float], float, float]:
+    """The channel, one probe's noise, the sines of arrival, the gain's bound, and the energy."""
     size = len(iq)
     sweep, power = np.empty((2, size), np.float32), np.empty(size, np.float32)
     for k in range(size):
         sweep[0, k], sweep[1, k] = iq[k].real, iq[k].imag
         power[k] = iq[k].real ** 2 + iq[k].imag ** 2
     noise = max(_noise_floor(power), told_noise, _LEAST_NOISE)
-    channel = np.empty((2, size), np.float32)
+    channel, energy = np.empty((2, size), np.float32), 1e-12
     for n in range(size):
         row = inverse[n]
         re = im = np.float32(0)
@@ -120,7 +127,8 @@ def _invert(
             re += row[0, k] * sweep[0, k] - row[1, k] * sweep[1, k]
             im += row[0, k] * sweep[1, k] + row[1, k] * sweep[0, k]
         channel[0, n], channel[1, n] = re, im
-    return channel, noise, _support(power, noise), _bound(channel, noise * noise_gain)
+        energy += re * re + im * im
+    return channel, noise, _support(power, noise), _bound(channel, noise * noise_gain), energy
 
 
 @kernel
@@ -129,12 +137,12 @@ def _noise_floor(power: Floats) -> float:
     noise = 1.0
     for _ in range(8):
         total = count = np.float32(0)
-        limit = np.float32(2 * noise)
+        limit = np.float32(3 * noise)
         for k in range(len(power)):
             total += power[k] if power[k] < limit else np.float32(0)
             count += np.float32(power[k] < limit)
-        # Below twice its mean, an exponential averages 0.687 of that mean.
-        noise = float(total / max(count, np.float32(1))) / 0.687
+        # Below three times its mean, an exponential averages 0.843 of that mean.
+        noise = float(total / max(count, np.float32(1))) / 0.843
     return noise
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from thzbeam.arrays import Complexes, Floats
 from thzbeam.compiled import kernel
 
-NUM_CHECKS = 11
+NUM_CHECKS = 14
 
 _END_SHARE = 12
 _NUM_BLOCKS = 12
@@ -62,6 +62,7 @@ def check_phases(
     checks[8] = lit / level
     checks[9] = _sharpest_step(flat, reach, last, short + 1) / level
     checks[10] = np.log(abs(cubic[1]) * last * last + 1)
+    checks[11], checks[12], checks[13] = _fading(flat[reach + 1 : reach + last], blocks, level)
 
 
 @kernel
@@ -96,6 +97,28 @@ def _amplitude(flat: Complexes, start: int, stop: int, noise: float) -> float:
     for place in range(start, stop):
         energy += _power(flat[place])
     return float(np.sqrt(max(energy / (stop - start) - noise, 0.0)))
+
+
+@kernel
+def _fading(flat: Complexes, blocks: Floats, level: float) -> tuple[float, float, float]:
+    """How rough the lit part's phase and amplitude are, and how unevenly bright it is."""
+    sums = np.zeros(_NUM_BLOCKS, np.complex128)
+    for place in range(len(flat)):
+        sums[place * _NUM_BLOCKS // len(flat)] += flat[place]
+    phase = amplitude = weights = _TINY
+    for b in range(1, _NUM_BLOCKS - 1):
+        weight = min(blocks[b - 1], blocks[b], blocks[b + 1]) ** 4
+        # The third difference, since the codeword's own error is close to a parabola.
+        after = sums[min(b + 2, _NUM_BLOCKS - 1)] * sums[b + 1].conjugate()
+        before, here = sums[b] * sums[b - 1].conjugate(), sums[b + 1] * sums[b].conjugate()
+        kink = (after if b + 2 < _NUM_BLOCKS else here) * before * (here * here).conjugate()
+        phase += weight * (1 - kink.real / (np.sqrt(_power(kink)) + 1e-200))
+        amplitude += weight * ((blocks[b - 1] - 2 * blocks[b] + blocks[b + 1]) / level) ** 2
+        weights += weight
+    middling = 0.0
+    for b in range(_NUM_BLOCKS):
+        middling += np.sin(np.pi * blocks[b] / level) ** 2 / _NUM_BLOCKS
+    return np.log(phase / weights + 1e-3), np.log(amplitude / weights + 1e-3), middling
 
 
 @kernel

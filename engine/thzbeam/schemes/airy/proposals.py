@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import erf, prod, sqrt
+from math import erf, exp, prod, sqrt
 
 import numpy as np
 
 from thzbeam.arrays import Complexes, Floats, Ints
 from thzbeam.physics.codebook import dft_phases
 from thzbeam.schemes.airy.atoms import Atoms
-from thzbeam.schemes.airy.belief import Belief, ProbeSet
+from thzbeam.schemes.airy.belief import QUICK, THOROUGH, Belief, ProbeSet
 from thzbeam.schemes.airy.choice import CODEBOOK_SHARE, Offer, offer
 from thzbeam.schemes.airy.compact import PHASE_LEVELS
 from thzbeam.schemes.airy.deployment import Deployment
@@ -19,6 +19,7 @@ from thzbeam.schemes.airy.shadow_model import cross_powers
 
 # A further free beam is worth its probe if it adds this much to the expected gain.
 _LEAST_RISE = 0.002
+_SURE_DETECTION = 5.0
 _NUM_RANKED = 64
 _CODEWORDS_PER_MODE = 12
 
@@ -40,12 +41,18 @@ class Proposal:
 
     scores: Floats
     features: Floats
+    detection: float
     indices: Ints | None = None
     phases_rad: Floats | None = None
     discount: float = 1.0
     """The chance that these beams do as well as those that the features describe."""
     shortfall: float = 0.0
     """The share of the attainable gain that doubt about the channel is expected to cost."""
+
+    def confidence(self, calibrated: float) -> float:
+        """The chance of a good beam. Calibration alone would now and then take noise for signal."""
+        doubt = min(max(_SURE_DETECTION - self.detection, -50), 50)
+        return calibrated * self.discount / (1 + exp(doubt))
 
 
 class Proposer:
@@ -70,8 +77,10 @@ class Proposer:
     @cached_property
     def probe_sets(self) -> dict[str, ProbeSet]:
         atoms = Atoms(self._deployment)
+        # DFT powers hardly change when the lit stretch moves along the array, so many channels fit.
+        efforts = {"dft": THOROUGH, "compact": QUICK}
         return {
-            name: ProbeSet(self.array.radiate(phases), atoms)
+            name: ProbeSet(self.array.radiate(phases), atoms, efforts[name])
             for name, phases in self.probe_phases.items()
         }
 
@@ -86,7 +95,9 @@ class Proposer:
             gains = np.abs(self.weights(phases_rad, wanted) @ match.channel) ** 2
             discount = _discount(match, gains[0]) if wanted.phase_bits else 1.0
             scores = np.minimum(gains / match.bound, 1)
-            return Proposal(scores, match.features(1, True), None, phases_rad, discount)
+            return Proposal(
+                scores, match.features(1, True), match.detection, None, phases_rad, discount
+            )
         indices, gains = match.found.indices, match.found.gains
         if wanted.product:
             indices = self._product(indices, wanted.product)
@@ -94,12 +105,16 @@ class Proposer:
             gains = np.abs(self.codewords(indices, wanted) @ match.channel) ** 2
             order = np.argsort(-gains)
             return self.checked(match, indices[order], gains[order] / match.bound, wanted)
-        return Proposal(gains / match.bound, match.features(len(indices), False), indices)
+        return Proposal(
+            gains / match.bound, match.features(len(indices), False), match.detection, indices
+        )
 
     def checked(self, match: Match, indices: Ints, scores: Floats, wanted: Wanted) -> Proposal:
         """Codewords from anywhere, with the sweep's own channel as their judge."""
         gain = (np.abs(self.codewords(indices, wanted) @ match.channel) ** 2).max()
-        return Proposal(scores, match.features(1, False), indices, None, _discount(match, gain))
+        return Proposal(
+            scores, match.features(1, False), match.detection, indices, None, _discount(match, gain)
+        )
 
     def from_belief(self, belief: Belief, wanted: Wanted) -> Proposal:
         """The beams that together do best over the channels that the powers allow."""
@@ -113,9 +128,13 @@ class Proposer:
             shortfall = CODEBOOK_SHARE * (shares.max(axis=0) @ belief.chances - chosen.mean_share)
             features = chosen.features(belief, True)
             scores = CODEBOOK_SHARE * chosen.scores
-            return Proposal(scores, features, None, phases_rad[chosen.rows], 1.0, shortfall)
+            return Proposal(
+                scores, features, belief.detection, None, phases_rad[chosen.rows], 1.0, shortfall
+            )
         indices, chosen = self._codewords_for(belief, bounds, wanted)
-        return Proposal(chosen.scores, chosen.features(belief, False), indices[chosen.rows])
+        return Proposal(
+            chosen.scores, chosen.features(belief, False), belief.detection, indices[chosen.rows]
+        )
 
     def weights(self, phases_rad: Floats, wanted: Wanted) -> Complexes:
         """What the array radiates when asked for some phases."""

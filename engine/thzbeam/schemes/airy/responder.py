@@ -1,5 +1,6 @@
 """`/airy/candidates` for one profile: picks the method, and says how sure it is."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from math import prod
 from typing import Any
@@ -27,9 +28,10 @@ POWER_CALIBRATION_FILE = "confidence-power.npy"
 
 _DEFAULT_TOP = 45
 _DEFAULT_MAX_PROBES = 255
-_DISTRUST = 0.6
+_DISTRUST = 0.7
+_TRUST = 0.05
 _BAD_PHASES = (
-    "the phases look conjugated, drifting or referred to another element; "
+    "iq: the phases look conjugated, drifting or referred to another element; "
     "check phase_reference and the radio's coherence"
 )
 
@@ -96,7 +98,7 @@ class AiryResponder:
         if request.probe_set == "compact":
             probes = np.arange(min(NUM_OPENING, budget))
         else:
-            # Short of a whole sweep, keep some of the budget for where the receiver turns out to be.
+            # Short of a whole sweep, keep some probes for where the receiver turns out to be.
             count = size if budget >= size else -(-budget * 2 // 3)
             probes = ((np.arange(count) + 0.5) * size / count).astype(int)
         answer = self._answer(request.method if needs_iq else "shadow-fit", [], 0.0)
@@ -107,26 +109,46 @@ class AiryResponder:
     ) -> dict[str, Any]:
         if request.phase_reference == "first":
             iq = self._proposer.matched.centred(iq)
-        method = "ampbt" if request.method == "ampbt" else "matched"
-        match = self._proposer.match(iq, sweep.noise_power, wanted)
-        if method == "ampbt":
+        answer, corrupt = self._trusting(request, iq, sweep.noise_power, wanted)
+        if corrupt < _DISTRUST:
+            return answer
+        if request.method != "auto":
+            return answer | {"warning": _BAD_PHASES}
+        for cause, mended in self._mendings(request, iq):
+            answer, corrupt = self._trusting(request, mended, sweep.noise_power, wanted)
+            if corrupt < _TRUST and answer["confidence"] > 1 - 2 * _TRUST:
+                return answer | {"warning": f"iq: {cause}; this answer makes up for it"}
+        warning = f"{_BAD_PHASES}. This answer uses the powers alone"
+        return self._from_powers(request, sweep, wanted) | {"warning": warning}
+
+    def _mendings(self, request: AiryRequest, iq: Complexes) -> Iterator[tuple[str, Complexes]]:
+        """The sweep as it would be without each of the mistakes that can be undone."""
+        other = "center" if request.phase_reference == "first" else "first"
+        yield "the samples are conjugated", iq.conj()
+        yield (
+            f"phase_reference should be {other}",
+            self._proposer.matched.centred(iq, other == "center"),
+        )
+
+    def _trusting(
+        self, request: AiryRequest, iq: Complexes, noise_power: float | None, wanted: Wanted
+    ) -> tuple[dict[str, Any], float]:
+        """The answer from a sweep's phases, and the chance that flawed phases have spoilt it."""
+        match = self._proposer.match(iq, noise_power, wanted)
+        if request.method == "ampbt":
             indices, scores = _likeliest(self._network.probabilities(iq), wanted)
-            proposal = self._proposer.checked(match, indices, scores, wanted)
+            method, proposal = "ampbt", self._proposer.checked(match, indices, scores, wanted)
         else:
-            proposal = self._proposer.from_match(match, wanted)
+            method, proposal = "matched", self._proposer.from_match(match, wanted)
         chance, corrupt = self._iq_calibration(proposal.features).tolist()
-        if corrupt > _DISTRUST and request.method == "auto":
-            warning = f"{_BAD_PHASES}. This answer uses the powers alone"
-            return self._from_powers(request, sweep, wanted) | {"warning": warning}
         candidates = self._candidates(request, proposal, wanted)
-        answer = self._answer(method, candidates, chance * proposal.discount)
-        return answer | {"warning": _BAD_PHASES} if corrupt > _DISTRUST else answer
+        return self._answer(method, candidates, proposal.confidence(chance)), corrupt
 
     def _from_powers(self, request: AiryRequest, sweep: Sweep, wanted: Wanted) -> dict[str, Any]:
         probe_set = self._proposer.probe_sets[request.probe_set or "dft"]
         belief = infer(sweep, probe_set)
         proposal = self._proposer.from_belief(belief, wanted)
-        confidence = float(self._power_calibration(proposal.features)[0])
+        confidence = proposal.confidence(float(self._power_calibration(proposal.features)[0]))
         answer = self._answer("shadow-fit", self._candidates(request, proposal, wanted), confidence)
         spent = len(request.probes or sweep.probes)
         room = min(self._budget(request) - spent, len(probe_set.planes) - len(sweep.probes))

@@ -2,7 +2,9 @@
 
 Lengths are in half apertures, so the elements run from -1 to 1. A hypothesis is a row of
 `NUM_PARAMETERS` numbers, named below, followed by three that fix its kind: the weights of the two
-edges' Fresnel factors and a constant, which add up to the shadow.
+edges' Fresnel factors and a constant, which add up to the shadow. A fit is such a row carried on
+with its noise power, log evidence, residual over its expectation, prior, and the Cholesky factor
+of its posterior precision in units of the prior's deviations.
 """
 
 from functools import cache
@@ -17,11 +19,16 @@ SINE, NEARNESS, LOG_LEVEL, LOW_EDGE, LOW_LOG_WIDTH, HIGH_EDGE, HIGH_LOG_WIDTH, L
 NUM_PARAMETERS = 8
 LOW_WEIGHT, HIGH_WEIGHT, CONSTANT = 8, 9, 10
 ROW_SIZE = 11
+NOISE, EVIDENCE, MISFIT, _LOG_CHANCE, _MEANS = range(ROW_SIZE, ROW_SIZE + 5)
+_DEVIATIONS = _MEANS + NUM_PARAMETERS
+_FACTOR = _DEVIATIONS + NUM_PARAMETERS
+_FIT_SIZE = _FACTOR + NUM_PARAMETERS**2
 
 _TABLE_REACH = 12.0
 _TABLE_STEPS = 64
 # Far from an edge its ripples depend on the obstacle's shape, so the model lets them fade.
 _RIPPLE_REACH = 4.0
+_LONGEST_STEP = 1.5
 _F = np.float32
 
 
@@ -44,6 +51,9 @@ class Reports(NamedTuple):
     spread: Floats
     """Variance beyond the noise: rounding, and the model's own error."""
     least_noise: float
+    num_quiet: int
+    quiet_power: float
+    """The count and summed power of further probes, which every hypothesis leaves dark."""
 
 
 @cache
@@ -99,8 +109,7 @@ def _expand(row: Floats, aperture: Aperture, work: Floats, slopes: bool) -> None
     for side in range(2):
         edge = LOW_EDGE + 2 * side
         if row[LOW_WEIGHT + side]:
-            rate = (1 - 2 * side) * np.exp(-row[edge + 1])
-            _add_edge(aperture, _F(row[edge]), _F(rate), shadow, work[edge], work[edge + 1])
+            _add_edge(aperture, row, side, shadow, work[edge], work[edge + 1])
             for slot in range(edge, edge + 2 * slopes):
                 _multiply(work[slot], wave, opacity, _F(0), work[slot])
     _multiply(shadow, wave, opacity, one - opacity, work[LOG_LEVEL])
@@ -119,16 +128,25 @@ def _expand(row: Floats, aperture: Aperture, work: Floats, slopes: bool) -> None
 
 @kernel
 def _add_edge(
-    aperture: Aperture,
-    edge: np.float32,
-    rate: np.float32,
-    shadow: Floats,
-    by_edge: Floats,
-    by_width: Floats,
+    aperture: Aperture, row: Floats, side: int, shadow: Floats, by_edge: Floats, by_width: Floats
 ) -> None:
+    """Add one edge's Fresnel factor to the shadow, and give its two derivatives."""
     table, reach, steps = aperture.fresnel, _F(_TABLE_REACH), _F(_TABLE_STEPS)
+    edge, width = _F(row[LOW_EDGE + 2 * side]), np.exp(row[LOW_LOG_WIDTH + 2 * side])
+    rate, sine = (
+        _F((1 - 2 * side) / width),
+        _F(min(max(row[SINE] - row[NEARNESS] * edge, -0.97), 0.97)),
+    )
+    # The width says how far away the edge is, and so how its wave departs from a parabola.
+    near = _F(np.pi / (aperture.edge_phase_rad * width**2 * (1 - sine**2)) + row[NEARNESS])
+    depths = by_width[1]
     for n in range(len(aperture.places)):
-        depth = min(max((aperture.places[n] - edge) * rate, -reach), reach)
+        offset = aperture.places[n] - edge
+        along = _F(1) - sine * near * offset
+        stretch = np.sqrt(along * along + (_F(1) - sine * sine) * (near * offset) ** 2) + along
+        depths[n] = min(max(offset * rate * np.sqrt(_F(2) / (stretch + _F(1e-3))), -reach), reach)
+    for n in range(len(aperture.places)):
+        depth = depths[n]
         spot = (depth + reach) * steps
         below = np.uint32(spot)
         for part in range(2):
@@ -146,7 +164,7 @@ def _multiply(a: Floats, b: Floats, scale: np.float32, offset: np.float32, out: 
 
 
 @kernel
-def respond(weights: Floats, channel: Floats, fields: Floats) -> None:
+def _respond(weights: Floats, channel: Floats, fields: Floats) -> None:
     """Fill `fields (probes, 2)` with each row of weights times the channel."""
     for k in range(len(weights)):
         w = weights[k]
@@ -163,60 +181,95 @@ def cross_powers(weights: Floats, channels: Floats) -> Floats:
     powers = np.empty((len(weights), len(channels)), _F)
     fields = np.empty((len(channels), 2), _F)
     for k in range(len(weights)):
-        respond(channels, weights[k], fields)
+        _respond(channels, weights[k], fields)
         for s in range(len(channels)):
             powers[k, s] = fields[s, 0] ** 2 + fields[s, 1] ** 2
     return powers
 
 
 @kernel
-def refine(
+def start(
     rows: Floats,
-    priors: Floats,
-    noises: Floats,
+    deviations: Floats,
+    log_chances: Floats,
     reports: Reports,
     aperture: Aperture,
-    num_steps: int,
-) -> tuple[Floats, Floats, Floats]:
-    """Gauss-Newton steps on each hypothesis and its noise power, both in place.
+    noise: float,
+) -> Floats:
+    """Fits that begin at some hypotheses, each with a Gaussian prior centred on itself.
 
-    `priors (hypotheses, 2, parameters)` are Gaussian means and deviations; a deviation of zero
-    holds a parameter fixed. Returns the log evidence by Laplace's method, the residual over its
-    expectation, and the Cholesky factor of the posterior precision in units of those deviations.
+    A deviation of zero holds a parameter fixed. The level is set from the reports.
     """
-    count, num_probes = len(rows), len(reports.amplitudes)
-    evidence, misfit = np.zeros(count), np.zeros(count)
-    factors = np.zeros((count, NUM_PARAMETERS, NUM_PARAMETERS))
+    fits = np.zeros((len(rows), _FIT_SIZE))
+    work = np.empty((NUM_PARAMETERS + 2, 2, len(aperture.places)), _F)
+    fields = np.empty((len(reports.amplitudes), 2), _F)
+    for i in range(len(rows)):
+        fit = fits[i]
+        for p in range(ROW_SIZE):
+            fit[p] = rows[i, p]
+        _expand(fit, aperture, work, False)
+        _respond(reports.weights, work[LOG_LEVEL], fields)
+        overlap = energy = 1e-9
+        for k in range(len(fields)):
+            power, seen = fields[k, 0] ** 2 + fields[k, 1] ** 2, reports.amplitudes[k] ** 2
+            signal = max(seen - noise, 0.05 * seen) if reports.heard[k] else 0.1 * seen
+            overlap, energy = overlap + np.sqrt(power * signal), energy + power
+        fit[LOG_LEVEL], fit[NOISE], fit[_LOG_CHANCE] = (
+            np.log(overlap / energy),
+            2 * noise,
+            log_chances[i],
+        )
+        for p in range(NUM_PARAMETERS):
+            fit[_MEANS + p], fit[_DEVIATIONS + p] = fit[p], deviations[i, p]
+    return fits
+
+
+@kernel
+def refine(
+    fits: Floats, reports: Reports, aperture: Aperture, num_steps: int, margin: float
+) -> None:
+    """Gauss-Newton steps on each fit and its noise power, in place, with Laplace's evidence.
+
+    A fit is given up once it trails the best so far by more than `margin` for each step left.
+    """
+    num_probes = len(reports.amplitudes)
     work = np.zeros((NUM_PARAMETERS + 2, 2, len(aperture.places)), _F)
     fields, terms = np.empty((num_probes, 2), _F), np.empty((num_probes, 3))
     step, slope = np.zeros(NUM_PARAMETERS), np.zeros(NUM_PARAMETERS)
-    for i in range(count):
-        row, mean, deviation, factor = rows[i], priors[i, 0], priors[i, 1], factors[i]
-        lowest = 1e30
+    best = 1e30
+    for i in range(len(fits)):
+        fit, lowest = fits[i], 1e30
         for number in range(num_steps + 1):
-            _expand(row, aperture, work, True)
-            respond(reports.weights, work[LOG_LEVEL], fields)
-            cost, noise, residual = _judge(fields, reports, noises[i], terms)
+            _expand(fit, aperture, work, True)
+            _respond(reports.weights, work[LOG_LEVEL], fields)
+            cost, noise, misfit = _judge(fields, reports, fit[NOISE], terms)
+            cost -= fit[_LOG_CHANCE]
             for p in range(NUM_PARAMETERS):
-                slope[p] = (mean[p] - row[p]) / deviation[p] if deviation[p] else 0.0
+                deviation = fit[_DEVIATIONS + p]
+                slope[p] = (fit[_MEANS + p] - fit[p]) / deviation if deviation else 0.0
                 cost += slope[p] ** 2 / 2
+            if cost > best + margin * (num_steps + 1 - number):
+                fit[EVIDENCE] = -1e9
+                break
             if cost > lowest:
                 # Too far: go back to a third of the last step, or at the end to its start.
                 back = 1.0 if number == num_steps else 2 / 3
                 for p in range(NUM_PARAMETERS):
-                    row[p] -= back * step[p]
+                    fit[p] -= back * step[p]
                     step[p] *= 1 - back
                 continue
-            _normal_equations(work, fields, terms, reports, deviation, factor, slope)
-            log_volume = _solve(factor, slope)
-            evidence[i], misfit[i], noises[i] = -cost - log_volume, residual, noise
-            if number == num_steps or lowest - cost < 0.1:
+            factor = fit[_FACTOR:].reshape(NUM_PARAMETERS, NUM_PARAMETERS)
+            _normal_equations(work, fields, terms, reports, fit[_DEVIATIONS:], factor, slope)
+            fit[EVIDENCE], fit[MISFIT], fit[NOISE] = -cost - _solve(factor, slope), misfit, noise
+            best = min(best, cost)
+            if number == num_steps or lowest - cost < 0.2:
                 break
-            lowest = cost
+            lowest, longest = cost, _LONGEST_STEP
             for p in range(NUM_PARAMETERS):
-                step[p] = min(max(slope[p], -1.0), 1.0) * deviation[p]
-                row[p] += step[p]
-    return evidence, misfit, factors
+                longest = max(longest, abs(slope[p]))
+            for p in range(NUM_PARAMETERS):
+                step[p] = slope[p] * _LONGEST_STEP / longest * fit[_DEVIATIONS + p]
+                fit[p] += step[p]
 
 
 @kernel
@@ -231,7 +284,7 @@ def _judge(
     for k in range(count):
         terms[k, 0] = np.sqrt(fields[k, 0] ** 2 + fields[k, 1] ** 2) + 1e-9
     for _ in range(3):
-        excess = total = 0.0
+        excess, total = reports.quiet_power / noise**2, reports.num_quiet / noise**2
         for k in range(count):
             a, m, inverse = reports.amplitudes[k], terms[k, 0], 1 / (noise + reports.spread[k])
             energy = a * a + m * m - 2 * a * m * _coherence(2 * a * m * inverse)
@@ -239,16 +292,17 @@ def _judge(
             excess += ((energy if reports.heard[k] else unheard) - reports.spread[k]) * inverse**2
             total += inverse**2
         # The fitted parameters soak up some of the noise.
-        noise = max(excess / total * (1 + 3 / count), reports.least_noise)
-    cost = residual = weight = 0.0
+        noise = max(excess / total * (1 + 3 / (count + reports.num_quiet)), reports.least_noise)
+    cost = reports.quiet_power / noise + reports.num_quiet * np.log(noise)
+    residual = weight = 1e-12
     product = 1.0
     for k in range(count):
         a, m, variance = reports.amplitudes[k], terms[k, 0], noise + reports.spread[k]
         if reports.heard[k]:
             z = 2 * a * m / variance
             root = np.sqrt(z * z + 2.25)
-            cost += (a * a + m * m) / variance - root
-            product *= variance * np.sqrt(0.5 + root)
+            cost += (a * a + m * m) / variance - root + 1.5
+            product *= variance * np.sqrt(0.25 + root / 2)
             pull, share = a * _coherence(z) - m, m * m / (m * m + variance / 2)
         else:
             pull, share = min(a - m, 0.0), 1.0 * (m > a)
@@ -333,9 +387,10 @@ def _back_substitute(factor: Floats, vector: Floats) -> None:
 
 
 @kernel
-def perturb(rows: Floats, deviations: Floats, factors: Floats, normals: Floats) -> None:
-    """Move each row, in place, to the draw from its posterior that its `normals` stand for."""
-    for i in range(len(rows)):
-        _back_substitute(factors[i], normals[i])
+def perturb(fits: Floats, normals: Floats) -> None:
+    """Move each fit, in place, to the draw from its posterior that its `normals` stand for."""
+    for i in range(len(fits)):
+        fit, step = fits[i], normals[i].copy()
+        _back_substitute(fit[_FACTOR:].reshape(NUM_PARAMETERS, NUM_PARAMETERS), step)
         for p in range(NUM_PARAMETERS):
-            rows[i, p] += normals[i, p] * deviations[i, p]
+            fit[p] += step[p] * fit[_DEVIATIONS + p] * np.sqrt(max(fit[MISFIT], 1.0))
