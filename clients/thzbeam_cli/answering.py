@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from thzbeam.errors import InputError, ThzbeamError
 from thzbeam.messages.endpoints import Endpoints
 from thzbeam.messages.profiles import ProfileInfo
@@ -38,7 +40,9 @@ class Answerer:
 @contextmanager
 def open_answerer(profile: str, profiles_dir: Path | None, url: str | None) -> Iterator[Answerer]:
     if url is None:
-        yield _in_process(profile, profiles_dir)
+        answerer = _in_process(profile, profiles_dir)
+        with threadpool_limits(1):  # On products this small, BLAS threads only wait for each other.
+            yield answerer
         return
     from thzbeam_client import BeamClient
 

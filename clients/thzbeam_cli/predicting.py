@@ -1,5 +1,6 @@
 """Runs files of requests through a profile, a chunk at a time, and prints as it goes."""
 
+import gc
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -31,6 +32,7 @@ class Prediction:
 
     def run(self, files: Sequence[tuple[Path, Requests]]) -> None:
         """Answer every sweep that can be answered, then fail if any could not."""
+        gc.freeze()  # Or each collection walks every object of the imported libraries.
         chunks = self._chunks(files)
         try:
             if self.table is None:

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import threading
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, ProcessPoolExecutor
@@ -106,7 +107,9 @@ class _Dask:
         # A function may carry a profile of many megabytes, so it travels once. As a task's
         # result, unlike scattered data, it is made again when its worker is lost. `partial`
         # keeps Dask from taking the arguments apart.
-        shared = self.client.submit(partial(_same, function), pure=False)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            shared = self.client.submit(partial(_same, function), pure=False)
         return lambda task: self.client.submit(
             partial(_on_one_thread, task=task), shared, pure=False
         )
@@ -132,7 +135,10 @@ def _local() -> Iterator[Workers]:
 
 @contextmanager
 def _cluster(scheduler: str) -> Iterator[Workers]:
-    from distributed import Client, KilledWorker  # Optional: the `cluster` extra.
+    # Optional: the `cluster` extra.
+    from distributed import Client, KilledWorker
+    from distributed.client import ClosedClientError
+    from distributed.comm import CommClosedError
 
     try:
         client = Client(scheduler, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
@@ -151,7 +157,7 @@ def _cluster(scheduler: str) -> Iterator[Workers]:
             yield Workers(_Dask(client), max(1, sum(client.nthreads().values())))
         except KilledWorker:
             raise ThzbeamError("one task killed several Dask workers; see their logs") from None
-        except CancelledError:
+        except (CancelledError, ClosedClientError, CommClosedError):
             raise ThzbeamError(f"lost the Dask scheduler at {scheduler}") from None
 
 

@@ -11,7 +11,7 @@ from thzbeam.errors import InputError
 from thzbeam.evaluation.measured import nearest_neighbours, summarise_candidates
 from thzbeam.files.recordings import Recordings
 from thzbeam.learning.measured.ensemble import Effort, calibrate, memorise, train_ranker
-from thzbeam.learning.measured.lessons import Lessons, beam_losses_db, blocks_of
+from thzbeam.learning.measured.lessons import MAX_LOSS_DB, Lessons, beam_losses_db, blocks_of
 from thzbeam.learning.measured.probe_choice import choose_probes, evenly_spaced
 from thzbeam.messages.measured import DEFAULT_TOP
 from thzbeam.messages.measured_settings import MAX_PROBES, MeasuredSettings
@@ -157,8 +157,11 @@ def _report(
         unseen.probes_db[:, even],
         DEFAULT_TOP,
     )
+    # A sweep in which no probe was heard gets no answer from the service.
+    is_heard = np.isfinite(unseen.probes_db[:, probes]).any(axis=1, keepdims=True)
+    served_db = np.where(is_heard, losses_db, MAX_LOSS_DB)
     rows = {
-        METHOD: summarise_candidates(losses_db, ranking.indices, ranking.confidence),
+        METHOD: summarise_candidates(served_db, ranking.indices, ranking.confidence),
         BASELINE: summarise_candidates(losses_db, baseline),
     }
     return [{"scheme": name, "num_probes": len(probes), **row} for name, row in rows.items()]
@@ -171,4 +174,4 @@ def _example(recordings: Recordings, probes: list[int], model: MeasuredModel) ->
     if not len(powers_db):
         return np.zeros(len(probes))
     surest = powers_db[model.rank(powers_db, DEFAULT_TOP).confidence.argmax()]
-    return (surest - np.nanmax(surest)).round(1)
+    return np.maximum(surest - np.nanmax(surest), -MAX_LOSS_DB).round(2)

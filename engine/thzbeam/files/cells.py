@@ -1,6 +1,7 @@
 """Numbers as people and programs write them."""
 
 import re
+import unicodedata
 from math import nan
 
 from thzbeam.errors import InputError
@@ -17,7 +18,7 @@ def number(cell: str) -> float | complex | None:
         return float(cell)
     except ValueError:
         pass
-    text = cell.strip().lower()
+    text = unicodedata.normalize("NFKC", cell).strip().lower()
     if text in _UNHEARD:
         return nan
     text = _SPACED_SIGN.sub(r"\1", text.replace("\N{MINUS SIGN}", "-")).replace("+-", "-")

@@ -19,7 +19,9 @@ MAX_LINE_LENGTH = 2**24
 
 _HEAD_LENGTH = 2**16
 _MIN_HEAD_LINES = 40
-_COMMENTS = ("#", "%", "```")
+_SHEET_ERROR = r"#[A-Z/]{3,}[0!?]*"
+_COMMENT = re.compile(rf"(?!{_SHEET_ERROR}$)\s*([#%]|```|(?i:total|sum|mean|average):?\s*$)")
+_FLAWED_NUMBER = re.compile(rf"{_SHEET_ERROR}|[-+(]?\d+([.,\s']\d{{3}})*([.,]\d+)?[-)%]?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 Row = list[str]
@@ -43,11 +45,9 @@ def read_delimited(path: Path, delimiter: str | None, columns: slice | None) -> 
     rows = [row for _, row in islice(_rows(path, delimiter), len(lines))]
     numeric = [row for row in rows if any(map(_is_number, row)) and not _is_comment(row)]
     if not numeric:
-        last = next((row for row in reversed(rows) if not _is_blank(row)), [""])
-        raise InputError(
-            f"{path} holds no numbers (it ends with {last[-1][:30]!r}); "
-            "give a sweep a row, with values like -61.5 or 1+2i"
-        )
+        last = next((row for row in reversed(rows) if not _is_blank(row)), None)
+        found = f"no numbers (it ends with {last[-1][:30]!r})" if last else "nothing"
+        raise InputError(f"{path} holds {found}; give a sweep a row, like -61.5,-70 or 1+2i,3-1i")
     typical = numeric[len(numeric) // 2 :]
     width = Counter(map(len, typical)).most_common(1)[0][0]
     columns = columns or _value_columns([row for row in typical if len(row) == width])
@@ -92,7 +92,7 @@ def _head(path: Path) -> list[str]:
 
 def _delimiter(lines: list[str]) -> str:
     # A title may hold any punctuation, so only the later lines vote.
-    data = [x for x in lines if re.search(r"\d", x) and not x.lstrip().startswith(_COMMENTS)]
+    data = [x for x in lines if re.search(r"\d", x) and not _COMMENT.match(x)]
     bare = [re.sub(r'"[^"]*"', "0", line).strip(" \n") for line in data[len(data) // 2 :]]
     for delimiter in ";\t,":
         if 2 * sum(delimiter in line for line in bare) > len(bare):
@@ -115,7 +115,7 @@ def _is_blank(row: Row) -> bool:
 
 
 def _is_comment(row: Row) -> bool:
-    return bool(row) and row[0].startswith(_COMMENTS) and not re.match(r"#[A-Z/]+[0!?]*$", row[0])
+    return bool(row and _COMMENT.match(row[0]))
 
 
 def _is_text(cell: str) -> bool:
@@ -138,8 +138,8 @@ def _value_columns(rows: list[Row]) -> slice:
 
 
 def _is_label(cell: str) -> bool:
-    # A number with a thousands separator, or a spreadsheet's error, must be refused, not skipped.
-    return _is_text(cell) and not re.fullmatch(r"-?\d{1,3}([.,\s']\d{3})+([.,]\d+)?|#.*", cell)
+    # A number in a form that is not read, or a spreadsheet's error, is refused, never skipped.
+    return _is_text(cell) and not _FLAWED_NUMBER.fullmatch(cell.strip())
 
 
 def _first_data_row(rows: list[Row], width: int, columns: slice) -> int:
@@ -147,11 +147,14 @@ def _first_data_row(rows: list[Row], width: int, columns: slice) -> int:
     start = 0
     for place, row in enumerate(rows):
         fits = len(row) == width
-        is_title = _is_comment(row) or any(map(_is_text, row[columns] if fits else row))
+        is_title = _is_comment(row) or any(map(_is_label, row[columns] if fits else row))
         num_numbers = sum(map(_is_number, row[columns]))
-        if not _is_comment(row) and 2 * num_numbers > num_values and (fits or not is_title):
+        if fits and num_numbers and not _is_comment(row):
             follows = [other for other in rows[place + 1 :] if not _is_blank(other)]
-            return place + 1 if fits and follows and _is_numbering(row, follows) else start
+            if follows and _is_numbering(row, follows):
+                return place + 1
+        if 2 * num_numbers > num_values and not _is_comment(row) and (fits or not is_title):
+            return start
         if is_title:
             start = place + 1
     return start
@@ -162,11 +165,11 @@ def _is_numbering(row: Row, follows: list[Row]) -> bool:
     cornered = len(row) > 1 and not _is_number(row[0])
     values = [number(cell.replace(",", ".")) for cell in row[cornered:] if cell.strip()]
     numbers = np.array([value for value in values if isinstance(value, float)])
-    if len(numbers) < len(values) or not np.isfinite(numbers).all():
+    if not 0 < len(numbers) == len(values) or not np.isfinite(numbers).all():
         return False
     steps = np.diff(numbers)
     if numbers[0] in (0, 1) and (steps == 1).all():
-        return len(numbers) > 2 or (cornered and _is_number(follows[0][0]))
+        return len(numbers) > 2 or (cornered and follows[0][0] in ("0", "1"))
     if len(numbers) < 4 or (steps <= 0).any():
         return False
     if len(numbers) >= 8 and np.ptp(steps) < 0.1 * steps.mean():

@@ -25,7 +25,7 @@ def read_document(path: Path) -> Any:
     try:
         if path.suffix.lower() == ".json":
             return json.loads(path.read_bytes())
-        with path.open("rb") as lines:
+        with path.open(encoding="utf-8-sig") as lines:
             return [json.loads(line) for line in lines if line.strip()]
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON: {error}") from None

@@ -61,7 +61,7 @@ def read_variable(
 def _readable(path: Path) -> Iterator[None]:
     with path.open("rb"):  # A missing file is reported as missing, not as damaged.
         pass
-    damage = (ValueError, OSError, EOFError, TypeError, IndexError, KeyError, RecursionError)
+    damage = (ValueError, OSError, EOFError, TypeError, IndexError, KeyError, RuntimeError)
     try:
         yield
     except InputError:

@@ -177,6 +177,8 @@ class MeasuredModel:
         slope, offset = self.calibration
         chances = np.concatenate([raw.probabilities, raw.confidence[:, None]], axis=1)
         chances = self.memory.familiarity(inputs)[:, None] * expit(slope * logit(chances) + offset)
+        if top >= self.ranker.losses_db.shape[1]:  # That is the exhaustive sweep itself.
+            chances[:, -1] = 1
         return Ranking(raw.indices, chances[:, :-1], chances[:, -1])
 
 
