@@ -29,7 +29,9 @@ def _number(value: float | None) -> float | None:
 
 
 def load(
-    url: Annotated[str, typer.Option(help="The service. THZBEAM_API_KEY gives its key.")],
+    url: Annotated[
+        str, typer.Option(envvar="THZBEAM_URL", help="The service. THZBEAM_API_KEY gives its key.")
+    ],
     rate: Annotated[
         float, typer.Option(min=1, max=1e6, callback=_number, help="Requests a second.")
     ] = 200,
