@@ -17,6 +17,10 @@ from thzbeam.schemes.airy.ampbt import FLOAT_FILE
 
 PROFILES = ("airy-paper",)
 
+# Batches grow with the data, so that a small run still takes enough steps and a large one few.
+_LEAST_BATCH = 24
+_SAMPLES_PER_BATCH_ROW = 200
+
 
 @dataclass(frozen=True)
 class Size:
@@ -24,15 +28,16 @@ class Size:
 
     num_blocked_receivers: int = 5000
     """Figures 5 to 8 and 10. A quick run keeps them all: its stored curves were scored on them."""
-    num_map_receivers: int = 2000
+    num_map_receivers: int = 1000
     map_step_m: float = 0.25
     num_samples: int = 50_000
     """For each network of Table I, of which 80% train it."""
     num_epochs: int = 12
+    num_test_receivers: int = 2000
 
 
 FULL = Size()
-QUICK = Size(num_map_receivers=400, map_step_m=0.5)
+QUICK = Size(num_map_receivers=300, map_step_m=0.5)
 
 
 def run(report: Report, workers: Workers, track: Track, size: Size | None = None) -> list[Claim]:
@@ -53,12 +58,14 @@ def run(report: Report, workers: Workers, track: Track, size: Size | None = None
         recipe = NetworkSettings(
             num_samples=size.num_samples,
             num_epochs=size.num_epochs,
-            batch_size=256,
-            learning_rate=4e-3,
+            batch_size=max(_LEAST_BATCH, size.num_samples // _SAMPLES_PER_BATCH_ROW),
+            learning_rate=3e-3,
             min_snr_db=None,
         )
         to_train = settings.model_copy(update={"network": recipe})
-        table, networks = airy_networks.train_all(to_train, report.work, workers, track)
+        table, networks = airy_networks.train_all(
+            to_train, size.num_test_receivers, report.work, workers, track
+        )
         rows["table-1"] = report.step("table-1", lambda: table)
         rows["table-complexity"] = report.step(
             "table-complexity", partial(airy_networks.complexity, settings)

@@ -9,7 +9,7 @@ import numpy as np
 from thzbeam.arrays import Complexes, Floats
 from thzbeam.learning.ampbt import AmpbtNet, SpbtNets, costs
 from thzbeam.learning.ampbt_files import Architecture, Course, torch_probabilities
-from thzbeam.learning.dataset import candidate_gains
+from thzbeam.learning.dataset import Samples, candidate_gains
 from thzbeam.learning.folders import replacing
 from thzbeam.messages.airy_settings import AirySettings
 from thzbeam.parallel import Workers
@@ -36,6 +36,7 @@ class _Line:
     paper: AirySettings
     beam: str
     height_m: float
+    num_test_receivers: int
     work: Path
 
     @property
@@ -53,10 +54,14 @@ class _Line:
 
 
 def train_all(
-    settings: AirySettings, work: Path, workers: Workers, track: Track
+    settings: AirySettings, num_test_receivers: int, work: Path, workers: Workers, track: Track
 ) -> tuple[list[Row], dict[str, bytes]]:
     """The table's rows, and the ONNX files of Airy-DL and Focus-DL for the paper's obstacle."""
-    lines = [_Line(settings, beam, height_m, work) for beam in TABLE_1 for height_m in HEIGHTS_M]
+    lines = [
+        _Line(settings, beam, height_m, num_test_receivers, work)
+        for beam in TABLE_1
+        for height_m in HEIGHTS_M
+    ]
     missing = [line for line in lines if not line.path.exists()]
     results = track(workers.map(_train_line, missing), "Training Table I's networks", len(missing))
     for line, (rows, model) in zip(missing, results, strict=True):
@@ -78,7 +83,7 @@ def _train_line(line: _Line) -> tuple[list[Row], bytes | None]:
     course = line.course
     trained = {name: course.train(*design).model for name, design in _NETWORKS.items()}
     course.discard_samples()
-    test = course.samples("test")
+    test = Samples(course.settings, "test", line.num_test_receivers)
     parts: dict[str, list[Floats]] = {}
     for start in test.shards:
         channels = test.channels(start)
