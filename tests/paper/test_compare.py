@@ -1,0 +1,173 @@
+import csv
+import json
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from thzbeam import InputError, Link, Radio, RadioModel, Step, Weights, load_profile, parallel, play
+from thzbeam.evaluation.compare import gains_if_stopped
+from thzbeam.evaluation.style import colours_of
+from thzbeam.schemes.airy.deployment import deployment_of
+from thzbeam_cli.main import create_app
+
+EXAMPLE = f"{Path(__file__).parents[2]}/examples/custom_scheme.py:ThreeStage"
+EXACT = ("--snr-db", "inf", "--step-db", "0")
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    monkeypatch.setattr(parallel, "open_workers", lambda _: nullcontext(parallel.IN_PROCESS))
+
+
+def compare(*arguments):
+    return CliRunner().invoke(create_app(), ["compare", *arguments], catch_exceptions=False).stdout
+
+
+def results(*arguments):
+    return json.loads(compare(*arguments, "--json"))["results"]
+
+
+def write_scheme(name, body):
+    lines = ["import numpy as np", "from thzbeam import Step, Weights", "class Mine:"]
+    lines += ["    def __init__(self, profile): pass", f"    def step(self, rounds): return {body}"]
+    Path(f"{name}.py").write_text("\n".join(lines))
+    return f"{name}:Mine"
+
+
+def test_the_example_plays_beside_the_baselines_on_worker_processes():
+    swept, hier, own = results(
+        "airy-bs", "airy-hier", EXAMPLE, "--links", "30", *EXACT, "--out", "o"
+    )
+    assert (swept["gain_ratio"], swept["top_1"]) == (pytest.approx(1), 1)
+    assert (swept["mean_probes"], swept["overhead_reduction"]) == (130_050, 0)
+    assert (hier["mean_probes"], hier["mean_rounds"]) == (2601, 2)
+    assert own["mean_probes"] == 255 + 170 + 51
+    low, high = own["intervals"]["gain_ratio"]
+    assert 0.7 < low < own["gain_ratio"] < high < 1
+    assert own["gain_against_probes"]["gain_ratio"][-1] == pytest.approx(own["gain_ratio"])
+    assert json.loads(Path("o/compare.json").read_text())["results"][2] == own
+    assert len(list(Path("o").glob("*.png"))) == 3
+    with Path("o/links.csv").open() as file:
+        places = [(row["x_m"], row["y_m"]) for row in csv.DictReader(file)]
+    assert places[:30] == places[30:60] == places[60:]
+    with pytest.raises(InputError, match="--overwrite"):
+        compare("airy-bs", "--out", "o")
+
+
+def test_a_result_depends_on_the_seed_and_not_on_the_other_schemes(in_process):
+    def gain(*arguments):
+        return results(*arguments, "--links", "5", "--rooms", "unknown")[-1]["gain_ratio"]
+
+    assert gain("focus-bs") == gain("airy-hier", "focus-bs") != gain("focus-bs", "--seed", "1")
+
+
+def test_several_snrs_give_a_table_each_and_a_plot(in_process):
+    text = compare(
+        *("tree", "--profile", "umimo-64", "--links", "10", "--out", "o"),
+        *("--snr-db", "-20", "--snr-db", "30"),
+    )
+    assert "SNR -20 dB" in text
+    assert text.count("Overhead reduction") == 2
+    weak, strong = json.loads(Path("o/compare.json").read_text())["results"]
+    assert weak["gain_ratio"] < 0.5 < strong["gain_ratio"]
+    assert Path("o/gain-against-snr.png").exists()
+
+
+def test_the_blockage_filter_keeps_only_shadowed_receivers(in_process):
+    compare("focus-bs", "--links", "8", "--min-blockage", "0.5", "--out", "o")
+    with Path("o/links.csv").open() as file:
+        assert min(float(row["blockage_ratio"]) for row in csv.DictReader(file)) > 0.5
+
+
+def test_given_channels_are_played_in_order_at_any_level(in_process, rng):
+    book = deployment_of(load_profile("airy-paper").settings).codebook
+    straight = book.focusing().weights(rng.integers(200, 2300, 60)).conj()
+    straight[55] = book.weights(np.array([66_000 // 51 * 51]))[0].conj()  # Bent as far as it goes.
+    np.save("h.npy", straight * 10 ** rng.uniform(-30, 0, (60, 1)))
+    given = ("--channels", "h.npy", "--axes", "link,tx", "--convention", "physical")
+    compare("focus-bs", *given, *EXACT, "--out", "o")
+    with Path("o/links.csv").open() as file:
+        losses_db = np.array([float(row["loss_db"]) for row in csv.DictReader(file)])
+    assert np.flatnonzero(losses_db > 1e-3).tolist() == [55]
+    np.save("h.npy", straight[:, :64])
+    with pytest.raises(InputError, match="have 64 elements and the profile has 255"):
+        compare("focus-bs", *given)
+
+
+def test_a_scheme_may_ask_for_complex_samples(in_process):
+    body = (
+        "Step(candidates=Weights(rounds[0].iq.conj()[None] / np.linalg.norm(rounds[0].iq)))"
+        " if rounds else Step(Weights(np.eye(255)))\n    needs_iq = True"
+    )
+    (result,) = results(write_scheme("conjugate", body), "--links", "4", "--snr-db", "inf")
+    assert result["report"] == "iq"
+    assert result["gain_ratio"] > 1
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "message"),
+    [
+        ("loud", "Step(candidates=Weights(np.ones((1, 255))))", "norm 16"),
+        ("lost", "Step(candidates=Weights(np.full((1, 255), np.nan)))", "norm nan"),
+        ("flat", "Step(candidates=Weights(np.ones(255) / 16))", r"give \(beams, 255\)"),
+        ("bare", "Step(candidates=np.eye(255))", "wrap them"),
+        ("mute", "None", "return a thzbeam.Step"),
+    ],
+)
+def test_a_step_that_no_radio_could_take_is_refused(in_process, name, body, message):
+    with pytest.raises(InputError, match=message):
+        compare(write_scheme(name, body), "--links", "2")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("tree", "no scheme tree; use one of airy-bs"),
+        ("absent:Mine", "no module absent"),
+        ("json:Mine", "no class Mine"),
+        (":", "write module:Class"),
+        ("--snr-db nan", "--snr-db: got nan"),
+        ("--step-db -1", "--step-db: got -1"),
+        ("--report nr --step-db 1", "only to --report power"),
+        ("--min-blockage 20", "share from 0"),
+        ("--profile umimo-64 --rooms unknown", "only to Airy"),
+        ("--channels h.npy", "needs --axes"),
+        ("--axes link,tx", "only to --channels"),
+    ],
+)
+def test_bad_options_are_named(arguments, message):
+    with pytest.raises(InputError, match=message):
+        compare(*arguments.split())
+
+
+def test_gain_if_stopped_follows_the_best_probe_then_the_candidates(rng):
+    elements = Weights(np.eye(6))
+
+    class Scripted:
+        def step(self, rounds):
+            return [
+                Step(elements[np.array([1, 0, 2])]),
+                Step(elements[np.array([0, 3])]),
+                Step(elements[np.array([5, 5])], candidates=elements[0:1]),
+                Step(candidates=elements[np.array([1, 4, 2])], sweep=True),
+            ][len(rounds)]
+
+    link = Link(np.sqrt(np.arange(1.0, 7)), 6.0, 6, 6.0)
+    outcome = play(Scripted(), Radio(link, RadioModel(), rng))
+    gains = gains_if_stopped(outcome, link, np.arange(1, 12))
+    np.testing.assert_allclose(gains, [2, 2, 3, 3, 1, 1, 2, 2, 5, 5, 5])
+
+
+def test_schemes_in_one_plot_never_share_a_colour():
+    names = ["airy-bs", *(f"mine:S{number}" for number in range(10))]
+    assert len(set(colours_of(names).values())) == len(names)
