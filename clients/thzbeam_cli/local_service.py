@@ -16,6 +16,18 @@ from thzbeam_client import BeamClient
 
 _START_S = 300.0  # The first start compiles the kernels.
 _POLL_S = 0.05
+# Its standard input closes when the caller dies, however that happens: no server is left behind.
+_TIED_TO_CALLER = """
+import os, signal, threading
+from thzbeam_cli.main import main
+
+def stop_at_end_of_input():
+    os.read(0, 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+threading.Thread(target=stop_at_end_of_input, daemon=True).start()
+main()
+"""
 
 
 @dataclass(frozen=True)
@@ -38,7 +50,15 @@ def local_service(profiles_dir: str | Path | None = None) -> Iterator[str]:
 def running_service(*flags: str) -> Iterator[Server]:
     """`thzbeam serve` with `flags`, and none of the environment's `THZBEAM_*` settings."""
     port = free_port()
-    command = [sys.executable, "-P", "-m", "thzbeam_cli", "serve", f"--port={port}", "--drain-s=0"]
+    command = [
+        sys.executable,
+        "-P",
+        "-c",
+        _TIED_TO_CALLER,
+        "serve",
+        f"--port={port}",
+        "--drain-s=0",
+    ]
     variables = {name: v for name, v in os.environ.items() if not name.startswith("THZBEAM_")}
     with running([*command, *flags], port, variables) as server:
         yield server
@@ -57,7 +77,7 @@ def running(
         BeamClient(url) as client,
         tempfile.NamedTemporaryFile(prefix="thzbeam-", suffix=".log") as log,
         subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=variables
+            command, stdin=subprocess.PIPE, stdout=log, stderr=log, env=variables
         ) as process,
     ):
         try:

@@ -13,8 +13,8 @@ from thzbeam.messages.batch import Batch
 from thzbeam.messages.routes import Route
 from thzbeam.predictor import Predictor, Request
 from thzbeam_service.errors import BusyError, explain
+from thzbeam_service.job_queue import Job
 from thzbeam_service.metrics import Metrics
-from thzbeam_service.worker import Job
 
 MAX_BATCH_S = 2.0
 MAX_BATCH_ANSWER_BYTES = 16 * 2**20

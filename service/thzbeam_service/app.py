@@ -12,9 +12,9 @@ from thzbeam.predictor import Predictor
 from thzbeam_service.beam_routes import Shortcut, beam_routes
 from thzbeam_service.gateway import OPEN_PATHS, Gateway
 from thzbeam_service.info_routes import info_routes
+from thzbeam_service.job_queue import JobQueue
 from thzbeam_service.metrics import Metrics
 from thzbeam_service.settings import Settings
-from thzbeam_service.worker import Worker
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -22,7 +22,7 @@ def create_app(settings: Settings) -> FastAPI:
     predictor = Predictor.load(settings.profiles_dir)
     predictor.warm()
     metrics = Metrics()
-    worker = Worker(settings.queue_depth, metrics.queue_depth.set)
+    queue = JobQueue(settings.queue_depth, metrics.queue_depth.set)
     for profile in predictor.profiles():
         metrics.confidence(profile.name)  # A series that starts at zero has a rate from the start.
     app = FastAPI(
@@ -35,9 +35,9 @@ def create_app(settings: Settings) -> FastAPI:
         # FastAPI otherwise exports to OpenTelemetry when the environment asks it to.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    routes = list(beam_routes(predictor, worker, metrics))
+    routes = list(beam_routes(predictor, queue, metrics))
     app.router.routes.extend(routes)
-    app.include_router(info_routes(predictor, worker))
+    app.include_router(info_routes(predictor, queue))
     app.add_middleware(Shortcut, routes)
     app.add_middleware(Gateway, settings, metrics)
     # FastAPI silences this warning itself, but not for models whose building is deferred.

@@ -11,9 +11,9 @@ from thzbeam.messages.batch import MAX_BATCH_BYTES, Batch, BatchAnswer, Refusal
 from thzbeam.messages.routes import ROUTES
 from thzbeam.predictor import Predictor
 from thzbeam_service.answers import Answers
+from thzbeam_service.job_queue import Job, JobQueue
 from thzbeam_service.metrics import Metrics
 from thzbeam_service.uploads import MAX_BODY_BYTES, Uploads
-from thzbeam_service.worker import Job, Worker
 
 _JSON = (b"content-type", b"application/json")
 _REFUSALS: dict[int | str, dict[str, Any]] = {
@@ -65,13 +65,13 @@ class Shortcut:
         return self._app(scope, receive, send)
 
 
-def beam_routes(predictor: Predictor, worker: Worker, metrics: Metrics) -> Iterator[APIRoute]:
+def beam_routes(predictor: Predictor, queue: JobQueue, metrics: Metrics) -> Iterator[APIRoute]:
     """Two routes for each endpoint, with the loaded profiles' examples."""
     uploads = Uploads()
 
     def queued(job: Callable[[bytes], Job], max_bytes: int) -> ASGIApp:
         async def app(scope: Scope, receive: Receive, send: Send) -> None:
-            answer = await uploads.handle(scope, receive, max_bytes, lambda b: worker.run(job(b)))
+            answer = await uploads.handle(scope, receive, max_bytes, lambda b: queue.run(job(b)))
             headers = [_JSON, (b"content-length", b"%d" % len(answer))]
             await send({"type": "http.response.start", "status": 200, "headers": headers})
             await send({"type": "http.response.body", "body": answer})

@@ -3,6 +3,7 @@
 import asyncio
 from typing import Any, cast
 
+import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 MAX_HEAD_BYTES = 2**16
@@ -11,13 +12,19 @@ BODY_ARRIVED = "thzbeam.body_arrived"
 
 
 class Connection(HttpToolsProtocol):
-    """By itself, uvicorn stores headers of any size and waits for them for ever."""
+    """By itself, uvicorn stores headers of any size and waits for them for ever.
+
+    It also drops the body of a request that offers `Upgrade: h2c`, as Java's client does.
+    """
 
     num_accepted = 0
     """By this process, so far."""
 
     _head_bytes: int | None = None
     """Received since the read in which the current headers began; None once they are whole."""
+
+    _plain_head = b""
+    """The headers of a request that offered an upgrade, without the offer, to be parsed again."""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -27,9 +34,16 @@ class Connection(HttpToolsProtocol):
     def data_received(self, data: bytes) -> None:
         if self._head_bytes is not None:
             self._head_bytes += len(data)
-        super().data_received(data)
-        if self.transport.is_closing():
-            return
+        self._unset_keepalive_if_required()
+        while data:
+            try:
+                self.parser.feed_data(data)
+                break
+            except httptools.HttpParserUpgrade as stop:
+                data, self._plain_head = self._plain_head + data[stop.args[0] :], b""
+            except httptools.HttpParserError:
+                self.send_400_response("Invalid HTTP request.")
+                return
         if self._head_bytes is not None and self._head_bytes > MAX_HEAD_BYTES:
             self.send_400_response(f"Send at most {MAX_HEAD_BYTES} bytes of URL and headers.")
         elif self.cycle is None or self.cycle.response_complete:
@@ -41,13 +55,19 @@ class Connection(HttpToolsProtocol):
 
     def on_headers_complete(self) -> None:
         self._head_bytes = None
+        if self.parser.should_upgrade() and b"upgrade" in dict(self.headers):
+            lines = [b"%b: %b\r\n" % header for header in self.headers if header[0] != b"upgrade"]
+            start = b"%b %b HTTP/1.1\r\n" % (self.parser.get_method(), self.url)
+            self._plain_head = b"".join([start, *lines, b"\r\n"])
+            return
         super().on_headers_complete()
         if self.scope["method"] == "POST":
             self.cycle.transport = cast(asyncio.Transport, _JoinedWrites(self.transport))
 
     def on_message_complete(self) -> None:
-        super().on_message_complete()
-        cast(dict[str, Any], self.scope)[BODY_ARRIVED] = True
+        if not self._plain_head:
+            super().on_message_complete()
+            cast(dict[str, Any], self.scope)[BODY_ARRIVED] = True
 
     def _close_if_silent(self) -> None:
         self.timeout_keep_alive_task = self.loop.call_later(

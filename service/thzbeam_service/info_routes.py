@@ -10,8 +10,8 @@ from thzbeam.messages.base import Answer
 from thzbeam.messages.batch import Refusal
 from thzbeam.messages.profiles import ProbeTable, ProfileInfo
 from thzbeam.predictor import Predictor
+from thzbeam_service.job_queue import Job
 from thzbeam_service.metrics import exposition
-from thzbeam_service.worker import Job, Worker
 
 _UNKNOWN: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Refusal, "description": "Nothing has that name."}
@@ -67,6 +67,6 @@ def info_routes(predictor: Predictor, worker: Worker) -> APIRouter:
             yield
             return table.model_dump_json().encode()
 
-        return Response(await worker.run(job()), media_type="application/json")
+        return Response(await queue.run(job()), media_type="application/json")
 
     return router

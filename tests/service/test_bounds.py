@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from thzbeam_service import uploads, worker
+from thzbeam_service import job_queue, uploads
 from thzbeam_service.errors import BusyError, StalledUploadError, explain, refusal
 
 
@@ -19,7 +19,7 @@ def job(steps=(), result=b""):
 def test_a_full_queue_refuses_and_then_recovers():
     async def scenario():
         depths = []
-        queue = worker.Worker(64, depths.append)
+        queue = job_queue.JobQueue(64, depths.append)
         accepted = [queue.run(job(result=b"%d" % number)) for number in range(64)]
         with pytest.raises(BusyError):
             queue.run(job())
@@ -33,7 +33,7 @@ def test_a_full_queue_refuses_and_then_recovers():
 def test_a_long_job_starves_neither_a_later_one_nor_the_event_loop():
     async def scenario():
         depths = []
-        queue = worker.Worker(64, depths.append)
+        queue = job_queue.JobQueue(64, depths.append)
         long = queue.run(job([lambda: time.sleep(0.003)] * 50))
         await asyncio.sleep(0)
         await queue.run(job())
@@ -46,7 +46,7 @@ def test_a_long_job_starves_neither_a_later_one_nor_the_event_loop():
 
 def test_a_failed_or_abandoned_job_harms_no_other():
     async def scenario():
-        queue = worker.Worker(64, lambda depth: None)
+        queue = job_queue.JobQueue(64, lambda depth: None)
         failed, abandoned = queue.run(job([lambda: 1 / 0])), queue.run(job())
         abandoned.cancel()
         assert await queue.run(job(result=b"fine")) == b"fine"
@@ -56,10 +56,10 @@ def test_a_failed_or_abandoned_job_harms_no_other():
 
 
 def test_a_job_that_has_waited_too_long_is_refused(monkeypatch):
-    monkeypatch.setattr(worker, "MAX_WAIT_S", 0.01)
+    monkeypatch.setattr(job_queue, "MAX_WAIT_S", 0.01)
 
     async def scenario():
-        waiting = worker.Worker(64, lambda depth: None).run(job())
+        waiting = job_queue.JobQueue(64, lambda depth: None).run(job())
         time.sleep(0.02)
         await waiting
 

@@ -115,6 +115,17 @@ def test_a_client_that_waits_for_leave_to_send_gets_it(service_url, start_post):
     assert link.recv(12) == b"HTTP/1.1 200"
 
 
+def test_an_offer_of_http2_is_declined_and_the_body_is_still_read(http, bodies):
+    offer = {
+        "connection": "Upgrade, HTTP2-Settings",
+        "upgrade": "h2c",
+        "http2-settings": "AAIAAAAA",
+    }
+    for body in bodies:
+        answer = http.post(AIRY.path, json=body, headers=offer).json()
+        assert answer == http.post(AIRY.path, json=body).json()
+
+
 def test_endless_headers_end_the_connection(service_url, start_post):
     with suppress(ConnectionError):
         link = start_post(service_url, AIRY.path, b"{}", headers=f"x: {'x' * 2**21}\r\n")

@@ -156,7 +156,7 @@ def test_sigterm_finishes_what_was_accepted_and_ends_a_stalled_upload(
     with running_service() as server, BeamClient(server.url) as client:
         stalled, late = (start_post(server.url, AIRY.path, body[:99], len(body)) for _ in range(2))
         assert client.ready()  # Connections are accepted in order, so those two have been.
-        server.process.terminate()
+        server.process.stdin.close()  # As if its caller had died: it sends itself SIGTERM.
         eventually(lambda: not client.ready())
         late.sendall(body[99:])
         status, _, answer = read(late)

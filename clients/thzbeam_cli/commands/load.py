@@ -1,6 +1,5 @@
 """`thzbeam load`."""
 
-import math
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,20 +20,11 @@ _LIMITS = {
 }
 
 
-def _number(value: float | None) -> float | None:
-    # Every comparison with NaN is false, so it would pass for any range and any threshold.
-    if value is not None and math.isnan(value):
-        raise typer.BadParameter("nan is not a number")
-    return value
-
-
 def load(
     url: Annotated[
         str, typer.Option(envvar="THZBEAM_URL", help="The service. THZBEAM_API_KEY gives its key.")
     ],
-    rate: Annotated[
-        float, typer.Option(min=1, max=1e6, callback=_number, help="Requests a second.")
-    ] = 200,
+    rate: Annotated[float, typer.Option(min=1, max=1e6, help="Requests a second.")] = 200,
     duration_s: Annotated[int, typer.Option(min=1, max=86400)] = 20,
     users: Annotated[int, typer.Option(min=1, max=1000, help="Connections.")] = 32,
     mix: Annotated[
@@ -42,13 +32,11 @@ def load(
         typer.Option(metavar="PROFILE:SCHEME", help=f"Repeatable. [default: {', '.join(_MIX)}]"),
     ] = None,
     links: Annotated[int, typer.Option(min=1, max=2000, help="Links for each of --mix.")] = 100,
-    max_p99_ms: Annotated[float | None, typer.Option(min=0, callback=_number)] = None,
-    max_error_share: Annotated[float, typer.Option(min=0, max=1, callback=_number)] = 0.001,
-    min_rate_share: Annotated[
-        float, typer.Option(min=0, max=1, callback=_number, help="Of --rate.")
-    ] = 0.95,
+    max_p99_ms: Annotated[float | None, typer.Option(min=0)] = None,
+    max_error_share: Annotated[float, typer.Option(min=0, max=1)] = 0.001,
+    min_rate_share: Annotated[float, typer.Option(min=0, max=1, help="Of --rate.")] = 0.95,
     min_within_1db: Annotated[
-        float | None, typer.Option(min=0, max=1, callback=_number, help="For each of --mix.")
+        float | None, typer.Option(min=0, max=1, help="For each of --mix.")
     ] = None,
     seed: Seed = 0,
     as_json: Json = False,

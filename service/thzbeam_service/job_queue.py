@@ -22,7 +22,7 @@ _MAX_TURN_S = 0.02
 _MAX_ACCEPTING_S = 0.05
 
 
-class Worker:
+class JobQueue:
     """Takes a step of each job in rotation, so that a long job starves no other."""
 
     def __init__(self, max_depth: int, report_depth: Callable[[int], None]) -> None:
