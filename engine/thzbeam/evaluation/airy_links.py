@@ -50,7 +50,10 @@ class AiryLinks:
             channels = [scene.channel(point)[0] for scene, point, _ in placed]
         return [
             deployment.link(
-                self._impair(deployment, channel, rng), blockage_ratio=ratio, x_m=x_m, y_m=y_m
+                self._impair(deployment, channel, rng),
+                blockage_ratio=ratio,
+                x_m=float(x_m),
+                y_m=float(y_m),
             )
             for channel, (_, (x_m, y_m), ratio) in zip(channels, placed, strict=True)
         ]

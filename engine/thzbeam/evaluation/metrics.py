@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
 
@@ -14,6 +15,7 @@ CONFIDENT = 0.9
 TOP_K = (1, 3, 5)
 
 _NUM_RESAMPLES = 400
+_NORMAL_95 = 1.96
 _LEAST_SHARE = 1e-12
 _ROUND_OFF = 1e-4
 
@@ -87,12 +89,20 @@ def summarise(scores: Sequence[Score]) -> dict[str, float]:
 
 
 def intervals(scores: Sequence[Score], rng: np.random.Generator) -> dict[str, tuple[float, float]]:
-    """95% bootstrap intervals, over links, of the metrics that every scheme has."""
+    """95% intervals, over links, of the metrics that every scheme has."""
     metrics = _metrics(scores)
     draws = (rng.integers(len(scores), size=len(scores)) for _ in range(_NUM_RESAMPLES))
     values = [[metric(rows) for metric in metrics.values()] for rows in draws]
     low, high = np.percentile(values, [2.5, 97.5], axis=0).tolist()
-    return dict(zip(metrics, zip(low, high, strict=True), strict=True))
+    bounds = dict(zip(metrics, zip(low, high, strict=True), strict=True))
+    # Resampling gives a share of 100% no width at all, so shares take Wilson's interval.
+    count, z = len(scores), _NORMAL_95
+    for name in ("within_1db", *(f"top_{k}" for k in TOP_K)):
+        share = metrics[name](np.arange(count))
+        centre = (count * share + z**2 / 2) / (count + z**2)
+        half = z * sqrt(count * share * (1 - share) + z**2 / 4) / (count + z**2)
+        bounds[name] = max(min(centre - half, share), 0.0), min(max(centre + half, share), 1.0)
+    return bounds
 
 
 def _metrics(scores: Sequence[Score]) -> dict[str, Callable[[Ints], float]]:

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import os
 import shutil
 import tempfile
 import tomllib
@@ -30,6 +31,7 @@ Kind = TypeVar("Kind", bound=Message, covariant=True)
 class _Manifest(Message):
     format_version: int
     settings: Settings
+    settings_checksum: str
     checksums: dict[Annotated[str, Field(pattern=r"^[\w-][\w.-]*\.(npy|onnx)$")], str]
     quality: dict[str, Any]
 
@@ -124,8 +126,9 @@ def check_writable(folder: Path, *, overwrite: bool) -> None:
         raise ProfileError(f"{folder} exists and is not a profile; choose another --out")
     if not overwrite:
         raise ProfileError(f"profile {folder} exists; choose another --out or pass --overwrite")
+    manifest = (folder / MANIFEST).read_bytes()
     for path in folder.iterdir():
-        if path.name != MANIFEST and path.suffix not in (".npy", ".onnx"):
+        if path.name != MANIFEST and json.dumps(path.name).encode() not in manifest:
             raise ProfileError(f"replacing {folder} would delete {path.name}; move that first")
 
 
@@ -135,6 +138,7 @@ def save_profile(profile: Profile[Any], folder: Path, *, overwrite: bool = False
     manifest = _Manifest(
         format_version=FORMAT_VERSION,
         settings=profile.settings,
+        settings_checksum=_checksum(json.loads(profile.settings.model_dump_json())),
         checksums=profile.checksums,
         quality=dict(profile.quality),
     )
@@ -159,6 +163,10 @@ def _subfolders(parent: Path) -> dict[str, Path]:
     return {p.name: p for p in sorted(parent.glob("[!.]*")) if p.is_dir()}
 
 
+def _checksum(settings: Any) -> str:
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
+
+
 def _read(folder: Path) -> Profile[Any]:
     fields = json.loads((folder / MANIFEST).read_bytes())
     version = fields.get("format_version") if isinstance(fields, dict) else None
@@ -168,8 +176,12 @@ def _read(folder: Path) -> Profile[Any]:
             f"{FORMAT_VERSION}; upgrade thzbeam"
         )
     manifest = _Manifest.model_validate(fields)
+    if _checksum(fields["settings"]) != manifest.settings_checksum:
+        raise ValueError("its settings were edited; change the TOML file and build it again")
     files = {name: (folder / name).read_bytes() for name in manifest.checksums}
-    profile = Profile(folder.absolute().name, manifest.settings, files, manifest.quality)
+    profile = Profile(
+        Path(os.path.normpath(folder.absolute())).name, manifest.settings, files, manifest.quality
+    )
     for name, checksum in manifest.checksums.items():
         if profile.checksums[name] != checksum:
             raise ValueError(f"{name} does not match its checksum")

@@ -142,12 +142,12 @@ class Atoms:
             rows[better, model.LEAK] = 10 ** (
                 -(np.inf if obstacle.loss_db is None else obstacle.loss_db) / 20
             )
-        rows[:, [model.LOW_WEIGHT, model.HIGH_WEIGHT, model.CONSTANT]] = 1, 1, 0
+        rows[:, [model.LOW_WEIGHT, model.HIGH_WEIGHT, model.CONSTANT, model.ON_SITE]] = 1, 1, 0, 1
         deviations[:, model.LOW_EDGE : model.LEAK] = 0.1, 0.15, 0.1, 0.15
         keep = widest > 0
         return rows[keep], cells[keep], chances[keep], deviations[keep]
 
-    def _fresnel_width(self, distance: Floats, cosine: Floats, along: Floats | float) -> Floats:
+    def _fresnel_width(self, distance: Floats, cosine: Floats, along: Floats) -> Floats:
         """On the array, of an edge that is some share of the way to the receiver."""
         ratio = np.pi / self.aperture.edge_phase_rad * along / (1 - along)
         return np.asarray(np.sqrt(ratio * distance) / cosine)
@@ -187,7 +187,8 @@ class Atoms:
         deviations[:, model.SINE] = _PRIOR_CELLS * sine_step
         deviations[:, model.NEARNESS] = np.minimum(_PRIOR_CELLS * step, 0.7 / distance)
         deviations[:, model.LOG_LEVEL], deviations[:, model.LEAK] = 1.0, 0.2 * (shadow.leak > 0)
-        width = self._fresnel_width(distance, cosine, 1 / 3)
+        # Obstacles tend to stand in the room's nearer part: relatively close to a near receiver.
+        width = self._fresnel_width(distance, cosine, 1 / (1 + 3 * distance / self._bounds[0, 1]))
         for side, edge in enumerate((shadow.low, shadow.high)):
             if edge is not None:
                 at = model.LOW_EDGE + 2 * side

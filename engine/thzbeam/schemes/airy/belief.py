@@ -10,11 +10,15 @@ from thzbeam.schemes.airy import shadow_model as model
 from thzbeam.schemes.airy.atoms import Atoms
 from thzbeam.schemes.airy.ranking import block_peaks, pick_seeds, rank_atoms
 from thzbeam.schemes.airy.reports import Readings
+from thzbeam.schemes.airy.ripples import ripples
 from thzbeam.schemes.airy.search import planes
 from thzbeam.schemes.airy.sweep import Sweep
 
+_SCORE_RANGE = 3.5
 _NUM_STRAYS = 24
 _CROWDING = 0.15
+_MARGIN = 0.9
+_SHADOWED = 0.9
 _WIDTH_JUMP = 0.45
 _LEAST_COVERAGE = 0.05
 
@@ -23,7 +27,6 @@ _LEAST_COVERAGE = 0.05
 class Effort:
     """How widely to search. Evidence is divided by `temperature`, as the model is not exact."""
 
-    score_range: float
     num_seeds: int
     num_modes: int
     num_varied: int
@@ -36,8 +39,8 @@ class Effort:
         return np.random.default_rng(0).standard_normal((self.num_draws, model.NUM_PARAMETERS))
 
 
-QUICK = Effort(12.0, num_seeds=20, num_modes=10, num_varied=2, num_draws=24, temperature=3.0)
-THOROUGH = Effort(60.0, num_seeds=112, num_modes=32, num_varied=3, num_draws=56, temperature=4.5)
+QUICK = Effort(num_seeds=20, num_modes=10, num_varied=2, num_draws=24, temperature=3.0)
+THOROUGH = Effort(num_seeds=112, num_modes=32, num_varied=3, num_draws=56, temperature=4.5)
 
 
 class ProbeSet:
@@ -69,6 +72,7 @@ class Belief:
     """The mode that each draw came from."""
     chances: Floats
     """Each draw's probability."""
+    num_probes: int
     noise_power: float
     strays: Floats
     """`(probes, atoms)`: amplitudes for some likely atoms, which the draws may not stand for."""
@@ -76,6 +80,8 @@ class Belief:
     """The share of the coarse posterior that was fitted."""
     detection: float
     """The log odds that the reports hold a signal at all."""
+    new_shadow: float
+    """The share of the array's amplitude lost to obstacles that the profile does not know."""
     diagnostics: tuple[float, ...]
 
 
@@ -85,7 +91,7 @@ def infer(sweep: Sweep, probe_set: ProbeSet) -> Belief:
     effort = probe_set.effort
     scores = rank_atoms(readings, probe_set.table, probe_set.peaks, atoms.log_chances)
     highest = scores.max()
-    likely = np.flatnonzero(scores > highest - effort.score_range)
+    likely = np.flatnonzero(scores > highest - _SCORE_RANGE * np.sqrt(len(sweep.probes)))
     mass = np.cumsum(np.exp(scores[likely] - highest))
     strays = probe_set.table[:, likely[_quantiles(mass, _NUM_STRAYS)]].astype(np.float32)
     seen = strays[sweep.probes]
@@ -109,6 +115,8 @@ def infer(sweep: Sweep, probe_set: ProbeSet) -> Belief:
     modes = model.channels_of(fits, atoms.aperture)
     amplitude = float(np.hypot(modes[0, 0], modes[0, 1]).mean())
     noise = float(best[model.NOISE])
+    lit_share = amplitude / np.exp(best[model.LOG_LEVEL])
+    chances /= chances.sum()
     diagnostics = (
         np.log(amplitude**2 * modes.shape[2] / noise + 1),
         np.log(readings.signal @ readings.signal / noise + 1),
@@ -118,19 +126,28 @@ def infer(sweep: Sweep, probe_set: ProbeSet) -> Belief:
         np.log(coverage / (1.001 - coverage) + 1e-3),
         np.log(len(sweep.probes)),
         np.log(readings.heard.sum()),
-        amplitude / np.exp(best[model.LOG_LEVEL]),
+        lit_share,
         effort is THOROUGH,
     )
+    draws = model.channels_of(drawn, atoms.aperture)
+    if effort is QUICK and lit_share < _SHADOWED and coverage > _LEAST_COVERAGE:
+        clear = fits[:1].copy()
+        clear[0, [model.LOW_WEIGHT, model.HIGH_WEIGHT, model.CONSTANT]] = 0, 0, 1
+        extra = ripples(modes[0], model.channels_of(clear, atoms.aperture)[0], reports, noise)
+        modes[0] += extra
+        draws[owners == 0] += extra
     return Belief(
         modes,
         [(sine - abs(near), sine + abs(near)) for sine, near in fits[:, :2].tolist()],
-        model.channels_of(drawn, atoms.aperture),
+        draws,
         owners,
-        chances / chances.sum(),
+        chances,
+        len(sweep.probes),
         noise,
         strays * levels,
         coverage,
         float(best[model.EVIDENCE]) - readings.noise_evidence(),
+        max(1 - lit_share, 0) * (1 - drawn[:, model.ON_SITE] @ chances),
         diagnostics,
     )
 
@@ -141,7 +158,9 @@ def _fit(
     """Fitted hypotheses, likeliest first: a short run from every seed, then more from the best."""
 
     def refined(fits: Floats, num_steps: int) -> Floats:
-        model.refine(fits, reports, atoms.aperture, num_steps, 6 * effort.temperature)
+        model.refine(
+            fits, reports, atoms.aperture, num_steps, _MARGIN * max(len(reports.amplitudes), 16)
+        )
         return fits
 
     def leading(fits: Floats, temperatures: float, most: int) -> Floats:

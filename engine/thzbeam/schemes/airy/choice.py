@@ -14,9 +14,10 @@ from thzbeam.schemes.airy.shadow_model import cross_powers
 CODEBOOK_SHARE = 0.9
 
 _WITHIN_1DB = 10**-0.1
+_HEAD_START = 0.08
 _NUM_CONSIDERED = 96
 _DOUBT = 0.015
-_SHORTFALL = 0.02
+_SHORTFALL = 0.035
 _PATIENCE = 100
 _LEAST_BATCH = 8
 
@@ -42,7 +43,8 @@ class Offer:
 def offer(shares: Floats, belief: Belief, count: int, least_rise: float = -1.0) -> Offer:
     """Up to `count` beams that together do best, from `shares (pool, draws)` of the yardstick.
 
-    Stops early once another beam would raise the expected share by less than `least_rise`.
+    The pool's first beam, the best fit's own, leads if it does nearly as well as any. Stops early once
+    another beam would raise the expected share by less than `least_rise`.
     """
     rows, best = _cover(shares, belief.chances, min(count, len(shares)), least_rise)
     missed = 1 / (1 + np.exp(np.minimum((best - _WITHIN_1DB) / 0.03, 50)))
@@ -94,8 +96,9 @@ def _cover(shares: Floats, chances: Floats, count: int, least_rise: float) -> tu
             for s in range(len(chances)):
                 rise += chances[s] * max(shares[row, s] - best[s], 0.0)
                 own += chances[s] * shares[row, s]
-            if rise + 1e-3 * own > most:
-                rows[place], most, most_rise = row, rise + 1e-3 * own, rise
+            worth = rise + 1e-3 * own + _HEAD_START * (row == place == 0)
+            if worth > most:
+                rows[place], most, most_rise = row, worth, rise
         if place and most_rise < least_rise:
             return rows[:place], best
         taken[rows[place]] = True

@@ -18,7 +18,8 @@ from thzbeam.schemes.airy.search import CodewordSearch, planes
 from thzbeam.schemes.airy.shadow_model import cross_powers
 
 # A further free beam is worth its probe if it adds this much to the expected gain.
-_LEAST_RISE = 0.002
+_LEAST_RISE = 0.005
+_SHADOW_DOUBT = 4.0
 _SURE_DETECTION = 5.0
 _NUM_RANKED = 64
 _CODEWORDS_PER_MODE = 12
@@ -126,6 +127,8 @@ class Proposer:
             shares /= CODEBOOK_SHARE * bounds
             chosen = offer(shares, belief, wanted.count, _LEAST_RISE)
             shortfall = CODEBOOK_SHARE * (shares.max(axis=0) @ belief.chances - chosen.mean_share)
+            # The model of a shadow is rough, so the draws understate what more probes would bring.
+            shortfall += _SHADOW_DOUBT * belief.new_shadow / belief.num_probes
             features = chosen.features(belief, True)
             scores = CODEBOOK_SHARE * chosen.scores
             return Proposal(

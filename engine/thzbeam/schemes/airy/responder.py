@@ -30,6 +30,7 @@ _DEFAULT_TOP = 45
 _DEFAULT_MAX_PROBES = 255
 _DISTRUST = 0.7
 _TRUST = 0.05
+_WARINESS = 4.0
 _BAD_PHASES = (
     "iq: the phases look conjugated, drifting or referred to another element; "
     "check phase_reference and the radio's coherence"
@@ -116,7 +117,7 @@ class AiryResponder:
             return answer | {"warning": _BAD_PHASES}
         for cause, mended in self._mendings(request, iq):
             answer, corrupt = self._trusting(request, mended, sweep.noise_power, wanted)
-            if corrupt < _TRUST and answer["confidence"] > 1 - 2 * _TRUST:
+            if corrupt < _TRUST and answer["confidence"] > 0.8:
                 return answer | {"warning": f"iq: {cause}; this answer makes up for it"}
         warning = f"{_BAD_PHASES}. This answer uses the powers alone"
         return self._from_powers(request, sweep, wanted) | {"warning": warning}
@@ -141,8 +142,11 @@ class AiryResponder:
         else:
             method, proposal = "matched", self._proposer.from_match(match, wanted)
         chance, corrupt = self._iq_calibration(proposal.features).tolist()
-        candidates = self._candidates(request, proposal, wanted)
-        return self._answer(method, candidates, proposal.confidence(chance)), corrupt
+        # A radio with flawed phases has them on every sweep, so their signs weigh extra.
+        confidence = proposal.confidence(chance / (1 + _WARINESS * corrupt))
+        return self._answer(
+            method, self._candidates(request, proposal, wanted), confidence
+        ), corrupt
 
     def _from_powers(self, request: AiryRequest, sweep: Sweep, wanted: Wanted) -> dict[str, Any]:
         probe_set = self._proposer.probe_sets[request.probe_set or "dft"]

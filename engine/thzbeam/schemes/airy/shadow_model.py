@@ -1,8 +1,9 @@
 """A channel as a spherical wave behind up to two knife edges, and its fit to powers.
 
 Lengths are in half apertures, so the elements run from -1 to 1. A hypothesis is a row of
-`NUM_PARAMETERS` numbers, named below, followed by three that fix its kind: the weights of the two
-edges' Fresnel factors and a constant, which add up to the shadow. A fit is such a row carried on
+`NUM_PARAMETERS` numbers, named below, followed by four that fix its kind: the weights of the two
+edges' Fresnel factors and a constant, which add up to the shadow, and whether a known obstacle
+casts it. A fit is such a row carried on
 with its noise power, log evidence, residual over its expectation, prior, and the Cholesky factor
 of its posterior precision in units of the prior's deviations.
 """
@@ -17,8 +18,8 @@ from thzbeam.compiled import kernel
 
 SINE, NEARNESS, LOG_LEVEL, LOW_EDGE, LOW_LOG_WIDTH, HIGH_EDGE, HIGH_LOG_WIDTH, LEAK = range(8)
 NUM_PARAMETERS = 8
-LOW_WEIGHT, HIGH_WEIGHT, CONSTANT = 8, 9, 10
-ROW_SIZE = 11
+LOW_WEIGHT, HIGH_WEIGHT, CONSTANT, ON_SITE = 8, 9, 10, 11
+ROW_SIZE = 12
 NOISE, EVIDENCE, MISFIT, _LOG_CHANCE, _MEANS = range(ROW_SIZE, ROW_SIZE + 5)
 _DEVIATIONS = _MEANS + NUM_PARAMETERS
 _FACTOR = _DEVIATIONS + NUM_PARAMETERS
