@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from thzbeam import InputError
-from thzbeam.files import grid
+from thzbeam.files import delimited, grid
 from thzbeam.files.recordings import read_recordings
 from thzbeam.files.sweeps import ReadOptions, open_sweeps
 
@@ -64,6 +64,7 @@ TABLES = {
     "clock": each("179000000{i}.25,{row}"),
     "dates": "when," + HEADER + each("2026-03-01 10:00:0{i},{row}"),
     "position and remark": "x_m,b0,b1,b2,b3,heading,note\n" + each("3.5,{row},90,ok"),
+    "letters": "S,T,U,V\n" + CLEAN,
     "separator at the end": each("{row},"),
     "total": "when," + HEADER + each("a{i},{row}") + "Total,-187,-142.25,-243.5,-191.75\n",
     "sorted as text": "b0,b10,b11,b2\n-61.5,-80,-65,-70.25\n-62,-81.5,-66.75,\n-63.5,-82,-60,-72",
@@ -162,6 +163,13 @@ def test_any_powers_survive_any_layout(tmp_path_factory, values, delimiter, has_
     path = tmp_path_factory.mktemp("any") / "sweeps.csv"
     path.write_text(text.replace(".", ",") if delimiter == ";" else text)
     np.testing.assert_array_equal(values_of(path), values)
+
+
+def test_a_last_beam_that_is_first_heard_late_is_kept(read, tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "VALUES_PER_BLOCK", 8)
+    assert read("-1,-3,-2,\n" * 5 + "-5,-6,-4,-1\n", None)[-1].tolist() == [-5, -6, -4, -1]
+    np.save(tmp_path / "a.npy", [[-1, -3, NAN], [-2, -1, NAN]])
+    assert values_of(tmp_path / "a.npy", None).shape == (2, 3)
 
 
 def test_a_long_table_streams_in_blocks_and_a_late_flaw_names_its_line(tmp_path, rng):

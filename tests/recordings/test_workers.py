@@ -51,9 +51,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(trial, monkeypatc
     with ExitStack() as stack:
         scheduler = stack.enter_context(dask_process("scheduler", "--port", str(port)))
         watcher = stack.enter_context(distributed.Client(address, timeout=120))
-        with monkeypatch.context() as patch, pytest.raises(ThzbeamError, match="no workers"):
+        with monkeypatch.context() as patch:
             patch.setattr(parallel, "WORKER_TIMEOUT_S", 0.1)
-            stack.enter_context(open_workers(address))
+            with pytest.raises(ThzbeamError, match="no workers"):
+                stack.enter_context(open_workers(address))
         command = ["worker", address, "--nthreads", "1", "--no-nanny"]
         processes = [stack.enter_context(dask_process(*command)) for _ in range(2)]
         watcher.wait_for_workers(2, timeout=120)

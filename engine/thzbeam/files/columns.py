@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Callable, Container
 from typing import Any
 
 import numpy as np
@@ -19,11 +19,15 @@ _MIN_ROWS_OF_A_TREND = 20
 
 
 def beam_columns(
-    head: NDArray[Any], names: list[str] | None, widths: Container[int] | None
+    head: NDArray[Any],
+    names: list[str] | None,
+    widths: Container[int] | None,
+    is_unwritten: Callable[[int], bool],
 ) -> list[int]:
     """The columns that hold beams, in the beams' order, judged from the header and first rows.
 
-    `widths` holds the counts of beams that would do; None allows any.
+    `widths` holds the counts of beams that would do; None allows any. `is_unwritten` tells
+    whether a column of a text file is empty to the end.
     """
     columns = list(range(head.shape[1]))
     names = [name.casefold() for name in names or [""] * len(columns)]
@@ -33,7 +37,7 @@ def beam_columns(
 
     if any(names):
         columns = _named(head, names)
-    while not is_settled() and not names[columns[-1]] and np.isnan(head[:, columns[-1]]).all():
+    while not is_settled() and not names[columns[-1]] and is_unwritten(columns[-1]):
         columns.pop()  # What a separator at the end of each line leaves.
     while len(columns) > 1 and _counts_rows(head[:, columns], doubtful=is_settled()):
         if _NUMBER.search(names[columns[0]]):
@@ -65,7 +69,9 @@ def _named(head: NDArray[Any], names: list[str]) -> list[int]:
         and not (has_family and name and not numbered[column])
         and (name or (column > 0 and not np.isnan(head[:, column]).all()))
     ]
-    return kept or list(range(len(names)))
+    if not kept:
+        return list(range(len(names)))
+    return kept if has_family else list(range(kept[0], kept[-1] + 1))
 
 
 def _counts_rows(head: NDArray[Any], doubtful: bool) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from math import prod
 from pathlib import Path
 from typing import Any, Literal
@@ -70,7 +71,8 @@ def open_sweeps(
     notes = []
     columns = list(range(head.shape[1]))
     if options.columns is None:
-        columns = beam_columns(head, grid.names, None if options.transpose else widths)
+        wanted = None if options.transpose else widths
+        columns = beam_columns(head, grid.names, wanted, partial(_is_unwritten, path, grid))
         notes = _notes(head, grid.names, columns)
     grid, head = _select(grid, head, columns)
     if options.transpose or head.shape[1] == 1:
@@ -125,6 +127,11 @@ def _grid(path: Path, options: ReadOptions, widths: Collection[int] | None) -> G
         width = array.shape[1]
         raise InputError(f"{path} has {width} columns; give --columns within 0:{width}")
     return Grid.of(array[:, columns], names and names[columns], name)
+
+
+def _is_unwritten(path: Path, grid: Grid, column: int) -> bool:
+    is_text = path.suffix.lower() not in SUFFIXES
+    return is_text and all(np.isnan(block.values[:, column]).all() for block in grid.blocks())
 
 
 def _notes(head: NDArray[Any], names: list[str] | None, columns: list[int]) -> list[str]:
