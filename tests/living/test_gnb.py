@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from thzbeam import RadioModel, Step, Weights
 from thzbeam_client import ServiceUnavailableError
-from thzbeam_client.emulation.air import Air
+from thzbeam_client.emulation.air import Air, Remote
 from thzbeam_client.emulation.gnb import Gnb
 from thzbeam_client.emulation.scenario import Scenario
 from thzbeam_client.emulation.timeline import Run, Tally, Timeline, spells
@@ -54,9 +54,10 @@ def air_on(trace):
     return Air(trace, trace.scenario.timing, RadioModel(None, "power"), np.random.default_rng(0))
 
 
-def played(trace, scheme, gnb=None):
+def played(trace, scheme, air=None):
     scenario = trace.scenario
-    gnb = gnb or Gnb(air_on(trace), scheme, Sweeps(), scenario.policy, 1)
+    air = air or air_on(trace)
+    gnb = Gnb(air, Remote(air, scheme), Sweeps(), scenario.policy, 1)
     gnb.run_until(scenario.duration_s)
     timeline = Timeline.of(gnb, trace, scenario.num_frames)
     tally = Tally()
@@ -139,6 +140,18 @@ def test_the_old_beam_returns_when_the_blockage_has_passed():
     assert actions(timeline) == ["train", "train"]
 
 
+def test_a_miss_on_a_moving_link_is_trained_again_at_once():
+    trace = Scripted(lambda t: np.eye(4)[int(t > 0.1)] + 0.01, duration_s=0.2)
+    air = air_on(trace)
+
+    class MissesOnce(Sweeps):
+        def step(self, rounds):
+            return Step(candidates=BEAMS[3:]) if 0.1 < air.now_s < 0.12 else super().step(rounds)
+
+    timeline, _ = played(trace, MissesOnce(), air)
+    assert timeline.gain[115, 0] < 0.01 < 1 < timeline.gain[140, 0]
+
+
 def test_a_beam_chosen_in_shadow_is_replaced_when_the_way_clears():
     timeline, _ = played(
         Scripted(lambda t: [0.1, 0, 0, 0] if t < 0.5 else [0.3, 1, 0, 0]), Sweeps()
@@ -176,8 +189,7 @@ def test_a_dead_service_is_replaced_by_the_local_search_and_asked_again_later():
                 raise ServiceUnavailableError("down")
             return super().step(rounds)
 
-    gnb = Gnb(air, DownForAWhile(), Sweeps(), trace.scenario.policy, 1)
-    timeline, summary = played(trace, None, gnb)
+    timeline, summary = played(trace, DownForAWhile(), air)
     assert actions(timeline) == ["train", "offline", "offline", "train"]
     assert summary["num_offline_searches"] == 2
     np.testing.assert_allclose(timeline.gain[[200, 450, 700, 950], 0], 1)

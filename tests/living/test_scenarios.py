@@ -80,7 +80,9 @@ def test_a_far_trace_follows_spreading_obstacles_and_a_full_sweep(client, rng):
     )
     trace = trace_of(scenario, client.profile("umimo-64"), rng)
     gain, blockage = trace.truth(3)
-    np.testing.assert_allclose(gain[:, 0], [1, 0.25, 0.025], rtol=2e-3)  # Absorption is 0.1%.
+    np.testing.assert_allclose(
+        gain[:, 0] / gain[0, 0], [1, 0.25, 0.025], rtol=2e-3
+    )  # Absorption is 0.1%.
     assert blockage[:, 0].tolist() == [0, 0, 1]
     swept = trace.ends.sweep(trace.channel(0, 2)).max()
     assert swept == pytest.approx(gain[2, 0] * trace.clear_gains[0])
@@ -98,13 +100,13 @@ def test_the_local_search_comes_close_to_an_exhaustive_one(client, rng):
 def test_with_a_stated_latency_a_seed_fixes_every_figure(client):
     scenario = read_scenario("outdoor")
     timing = scenario.timing.model_copy(update={"latency_s": 1e-3})
-    scenario = scenario.model_copy(update={"duration_s": 0.6, "timing": timing})
+    scenario = scenario.model_copy(update={"duration_s": 1.0, "timing": timing})
     emulation = Emulation(scenario, client)
     first, again, other = (emulation.run(seed).timelines["posterior"].gain for seed in (5, 5, 6))
     np.testing.assert_array_equal(first, again)
     assert not np.array_equal(first, other)
     summary = emulation.summary()
     ours, tree = summary["schemes"]
-    assert (summary["num_runs"], summary["emulated_s"]) == (3, 1.8)
+    assert (summary["num_runs"], summary["emulated_s"]) == (3, 3.0)
     assert ours["training_share"] < tree["training_share"]
     assert ours["gain_ratio"] > 0.6

@@ -69,6 +69,10 @@ def page(browser, view_url):
     assert [url for url in urls if not url.startswith((view_url, "data:", "blob:"))] == []
 
 
+def brightness(url):
+    return imread(io.BytesIO(base64.b64decode(url.split(",")[1])), "jpeg").sum(axis=2)
+
+
 def settled(page, tab="beam"):
     expect(page.locator(f"#{tab}")).to_have_attribute("aria-busy", "false")
 
@@ -82,7 +86,7 @@ def test_the_gains_are_those_of_an_independent_simulator(api):
     assert np.interp(1.2, x_m, y_m) == pytest.approx(-0.5, abs=0.02)
 
     field = answer["chosen"]["field"]
-    pixels = imread(io.BytesIO(base64.b64decode(field["image"].split(",")[1])), "jpeg").sum(axis=2)
+    pixels = brightness(field["image"])
     column = round(1.2 / field["x_m"][1] * pixels.shape[1])
     down_m = np.linspace(*field["y_m"][::-1], len(pixels))
     assert down_m[pixels[:, column].argmax()] == pytest.approx(-0.5, abs=0.02)
@@ -103,7 +107,7 @@ def test_a_map_and_its_ridge_follow_a_focused_beam():
     ("change", "status", "cause"),
     [
         ({"obstacles": [OBSTACLE] * 9}, 422, "at most 8"),
-        ({"obstacles": [OBSTACLE] * 900}, 413, ""),
+        ({"obstacles": [OBSTACLE] * 900}, 413, "Too Large"),
         ({"obstacles": [OBSTACLE | {"depth_m": 50.0}]}, 422, "obstacle 1 is too large"),
         ({"receiver": {"x_m": 900.0, "y_m": 0.0}}, 422, "the receiver is outside the room"),
         ({"receiver": {"x_m": 0.5, "y_m": 0.0}}, 422, "no signal reaches the receiver"),
@@ -115,7 +119,7 @@ def test_a_map_and_its_ridge_follow_a_focused_beam():
 def test_a_scene_past_the_limits_is_refused(api, change, status, cause):
     response = api.post("beam", json=SCENE | change)
     assert response.status_code == status
-    assert cause in response.json()["detail"]
+    assert cause in response.text
 
 
 def test_a_long_sweep_is_thinned_for_the_page_but_counted_whole(api):
@@ -124,6 +128,19 @@ def test_a_long_sweep_is_thinned_for_the_page_but_counted_whole(api):
     assert answer["num_probes"] == 130_050
     assert len(reports) <= 512
     assert max(power_db for _, power_db in reports) == 0
+
+
+def test_the_first_layer_cannot_tell_a_pair_from_its_mirrors(api):
+    angles = {"tx_angle_rad": np.arcsin(0.75), "rx_angle_rad": np.arcsin(-0.2)}
+    steps = api.post("pair", json={"profile": "umimo-256", "scheme": "first-layer", **angles})
+    step = steps.json()["steps"][1]
+    mirrors = [(0.25, -0.8), (0.25, -0.2), (0.75, -0.8), (0.75, -0.2)]
+    places = sorted((place["tx_cosine"], place["rx_cosine"]) for place in step["places"])
+    np.testing.assert_allclose(places, mirrors, atol=1 / 255)
+    pixels = brightness(step["likeness"])
+    for tx, rx in mirrors:
+        assert pixels[round(128 * (1 - rx)), round(128 * (1 + tx))] > 0.9 * pixels.max()
+        assert pixels[round(128 * (1 + rx)), round(128 * (1 + tx))] < 0.5 * pixels.max()
 
 
 def test_dragging_and_keys_move_the_scene_and_a_link_restores_it(page, tmp_path):
@@ -162,6 +179,20 @@ def test_dragging_and_keys_move_the_scene_and_a_link_restores_it(page, tmp_path)
     assert [each.path[0].y_m for each in scenario.obstacles] == [pytest.approx(y_m + 2.8 / 80)]
 
 
+def test_a_finger_drags_an_obstacle_and_not_the_page(page):
+    page.set_viewport_size({"width": 375, "height": 500})
+    page.goto("/")
+    settled(page)
+    box = page.locator("#chosen-map .obstacle .body").bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    touch = page.context.new_cdp_session(page)
+    for kind, up in ("touchStart", 0), ("touchMove", 20), ("touchMove", 40), ("touchEnd", None):
+        points = [] if up is None else [{"x": x, "y": y - up}]
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    moved = page.locator("#chosen-map .obstacle .body").bounding_box()
+    assert (moved["y"], page.evaluate("scrollY")) == (pytest.approx(box["y"] - 40, abs=1), 0)
+
+
 def test_errors_appear_as_text_and_go_when_mended(page):
     page.goto("/#obstacles=1_0_30_0.2")
     expect(page.get_by_role("alert")).to_contain_text("obstacle 1 is too large")
@@ -186,6 +217,7 @@ def test_mirrors_appear_and_vanish_and_all_fits_a_phone(page):
     expect(page.locator("#plane .candidate")).to_have_count(4)
     page.get_by_label("Round", exact=True).press("End")
     expect(page.locator("#plane .candidate")).to_have_count(1)
+    expect(page.locator("#plane .gone")).to_have_count(3)
     expect(page.locator("#pair-tiles dd.good")).to_contain_text("0.0 dB")
     assert fits()
 

@@ -62,16 +62,23 @@ class Air:
 
 
 @dataclass(frozen=True)
-class Training:
-    """Both sides of `play` on the air: a scheme that takes time, and a radio on a moving link."""
+class Remote:
+    """A scheme behind the service, whose every step takes time. A gNB's own searches take none."""
 
     air: Air
     scheme: Scheme
-    ue: int
-    purpose: Purpose
 
     def step(self, rounds: Sequence[Round]) -> Step:
         return self.air.decide(self.scheme, rounds)
+
+
+@dataclass(frozen=True)
+class MovingRadio:
+    """The air as the radio of one training."""
+
+    air: Air
+    ue: int
+    purpose: Purpose
 
     def measure(self, probes: Beams) -> Round:
         return self.air.measure(self.ue, self.purpose, probes)

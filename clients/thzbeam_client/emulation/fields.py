@@ -13,6 +13,7 @@ from thzbeam.physics.scene import Scene
 _COLUMNS = 640
 _OVERSAMPLING = 2
 _PATTERN_POINTS = 2**14
+_PATTERN_SAMPLES = 3
 _RIDGE_SLOPE = 0.35
 _RIDGE_RANGE_DB = 9.0
 
@@ -51,19 +52,21 @@ def map_gain(scene: Scene, weights: Complexes, window: Window) -> GainMap:
     return GainMap(covered, gain_db(mean, scene.array.num_elements))
 
 
-def pattern_db(end: End, elements: int, cosine: float, angles_rad: Floats) -> Floats:
-    """A far-field beam's gain over one element's, at any angles from broadside."""
+def pattern_db(end: End, elements: int, cosine: float, toward: Floats) -> Floats:
+    """A far-field beam's gain over one element's, toward any direction cosines."""
     spectrum = np.fft.fft(end.weights(elements, cosine), _PATTERN_POINTS)
-    places = np.rint(end.cosine(angles_rad) * _PATTERN_POINTS / 2).astype(int) % _PATTERN_POINTS
+    places = np.rint(toward * _PATTERN_POINTS / 2).astype(int) % _PATTERN_POINTS
     return np.asarray(gain_db(np.abs(spectrum) ** 2, 1)[places])
 
 
 def map_pattern(pair: Pairs, window: Window) -> GainMap:
     """The gain of a pair's transmit beam toward each point of a window."""
     rows = round(_COLUMNS * np.ptp(window.y_m) / np.ptp(window.x_m))
-    x_m, y_m = _centres(window.x_m, _COLUMNS), _centres(window.y_m, rows)
+    x_m, y_m = _centres(window.x_m, _COLUMNS), _centres(window.y_m, rows * _PATTERN_SAMPLES)
     beam = pair.ends.tx, int(pair.elements[0, 0]), float(pair.cosines[0, 0])
-    return GainMap(window, pattern_db(*beam, np.arctan2(y_m, x_m[:, None])))
+    fine_db = pattern_db(*beam, pair.ends.tx.cosine(np.arctan2(y_m, x_m[:, None])))
+    samples_db = [fine_db[:, first::_PATTERN_SAMPLES] for first in range(_PATTERN_SAMPLES)]
+    return GainMap(window, np.max(samples_db, axis=0))
 
 
 def ridge(gains: GainMap, end_m: tuple[float, float]) -> Floats:

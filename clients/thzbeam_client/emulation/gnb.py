@@ -9,12 +9,14 @@ from thzbeam.arrays import Complexes, Floats, Ints
 from thzbeam.physics.beams import Beams
 from thzbeam.schemes.loop import Outcome, play
 from thzbeam.schemes.protocol import Scheme
-from thzbeam_client.emulation.air import Air, Purpose, Training
+from thzbeam_client.emulation.air import Air, MovingRadio, Purpose
 from thzbeam_client.emulation.scenario import Policy
 from thzbeam_client.errors import ServiceUnavailableError
 
 Action = Literal["recent", "train", "sweep", "offline"]
 """A recent beam was enough; the scheme ran; it was unsure; the service did not answer."""
+
+_MOST_MISSES = 5
 
 
 class Event(NamedTuple):
@@ -57,8 +59,12 @@ class Served:
     """The highest report since the last training."""
     chosen_db: float = -np.inf
     """The report for which the beam in use was chosen."""
+    steady_beam: Beams | None = None
+    """The last beam that kept its strength for a while."""
+    num_misses: int = 0
+    """Trainings in a row that ended far below `best_db`."""
     is_faded: bool = False
-    """From a training that leaves it so weak that something must be in the way, until it mends."""
+    """Whether misses have shown that something is in the way, and the link has yet to mend."""
     watched_at_s: float = 0.0
     retry_at_s: float = 0.0
     sweep_at_s: float = 0.0
@@ -110,7 +116,10 @@ class Gnb:
         link.watched_at_s = self.air.now_s
         link.hear(power_db)
         due, weak = self.air.now_s >= link.retry_at_s, power_db <= link.best_db - policy.drop_db / 2
-        link.is_faded &= weak
+        if not weak:
+            link.is_faded = False
+            if self.air.now_s - link.switches[-1][0] >= policy.retry_s:
+                link.steady_beam = link.beam
         if power_db <= link.peak_db - policy.drop_db and (due or not link.is_faded):
             self._recover(link, power_db, wanted_db=link.peak_db)
         elif due and weak:
@@ -140,9 +149,14 @@ class Gnb:
         # The world moved on during the search, so its beam must beat the old one now.
         beams = [outcome.beam for outcome in outcomes] + [beam for _, beam in link.switches[-1:]]
         link.peak_db = self._switch(link, beams, self._hear(link, "train", beams))
-        link.is_faded |= link.peak_db <= link.best_db - policy.fade_db
         link.runners_up = _runners_up(outcomes[0], policy.num_recent)
-        link.retry_at_s = self.air.now_s + policy.retry_s
+        missed = link.peak_db <= link.best_db - policy.fade_db
+        link.num_misses = link.num_misses + 1 if missed else 0
+        # On a link that was on the move, a poor result is more likely the scheme's own miss.
+        patience = 1 if link.best_beam is link.steady_beam else _MOST_MISSES
+        link.is_faded |= link.num_misses >= patience
+        at_once = missed and not link.is_faded
+        link.retry_at_s = self.air.now_s + (0 if at_once else policy.retry_s)
 
     def _search(self, link: Served) -> list[Outcome]:
         """The scheme's outcome, the sweep's, or both."""
@@ -165,8 +179,7 @@ class Gnb:
         return outcomes
 
     def _play(self, link: Served, scheme: Scheme, purpose: Purpose) -> Outcome:
-        training = Training(self.air, scheme, link.ue, purpose)
-        return play(training, training)
+        return play(scheme, MovingRadio(self.air, link.ue, purpose))
 
     def _hear(self, link: Served, purpose: Purpose, beams: list[Beams]) -> Floats:
         report = self.air.measure(link.ue, purpose, _Gathered(tuple(beams)))

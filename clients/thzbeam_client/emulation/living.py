@@ -12,10 +12,12 @@ from thzbeam.messages.endpoints import Endpoints
 from thzbeam.physics.radio import RadioModel
 from thzbeam.progress import Track, silent
 from thzbeam.schemes.airy.deployment import deployment_of
+from thzbeam.schemes.airy.endpoint import AiryEndpoint
 from thzbeam.schemes.catalog import find_listing, listings
 from thzbeam.schemes.loop import play
+from thzbeam.schemes.pair.endpoint import PairEndpoint
 from thzbeam.schemes.protocol import Scheme
-from thzbeam_client.emulation.air import Air, Training
+from thzbeam_client.emulation.air import Air, MovingRadio, Remote
 from thzbeam_client.emulation.gnb import Gnb
 from thzbeam_client.emulation.lineup import describe_radio, origin_of
 from thzbeam_client.emulation.scenario import Scenario
@@ -63,16 +65,7 @@ class Emulation:
         """Play the scenario once, or as much of it as comes before `stopped` is true."""
         scenario = self.scenario
         trace = trace_of(scenario, self.profile, np.random.default_rng([seed, 0]))
-        gnbs = {
-            name: Gnb(
-                Air(trace, scenario.timing, each.radio, np.random.default_rng([seed, 1])),
-                each.scheme,
-                self._sweep,
-                scenario.policy,
-                trace.num_ues,
-            )
-            for name, each in self._contenders.items()
-        }
+        gnbs = {name: self._gnb(each, trace, seed) for name, each in self._contenders.items()}
         num_turns, num_frames = ceil(scenario.num_frames / _FRAMES_PER_TURN), 0
         for _ in track(range(num_turns), "Emulating", num_turns):
             num_frames = min(num_frames + _FRAMES_PER_TURN, scenario.num_frames)
@@ -109,13 +102,17 @@ class Emulation:
             ],
         }
 
+    def _gnb(self, contender: _Contender, trace: Trace, seed: int) -> Gnb:
+        air = Air(trace, self.scenario.timing, contender.radio, np.random.default_rng([seed, 1]))
+        scheme = contender.scheme
+        if isinstance(scheme, AiryEndpoint | PairEndpoint):
+            scheme = Remote(air, scheme)
+        return Gnb(air, scheme, self._sweep, self.scenario.policy, trace.num_ues)
+
     def _warm(self, trace: Trace) -> None:
         """Train once off the clock, so that fetching and building tables is not called latency."""
         rng = np.random.default_rng(0)
-        frozen = self.scenario.timing.model_copy(
-            update={"probe_s": 0.0, "report_s": 0.0, "latency_s": 0.0}
-        )
+        frozen = self.scenario.timing.model_copy(update={"probe_s": 0.0, "report_s": 0.0})
         for each in self._contenders.values():
             for scheme in (each.scheme, self._sweep):
-                training = Training(Air(trace, frozen, each.radio, rng), scheme, 0, "train")
-                play(training, training)
+                play(scheme, MovingRadio(Air(trace, frozen, each.radio, rng), 0, "train"))

@@ -82,7 +82,7 @@ class Timing(Message):
 
     probe_s: float = Field(5e-3 / 64, ge=1e-7, le=1, description="64 beams in a 5 ms burst.")
     report_s: _Wait = Field(0.5e-3, description="56 symbols from a round to its report.")
-    latency_s: _Wait | None = Field(None, description="Of each decision; measured if absent.")
+    latency_s: _Wait | None = Field(None, description="Of a service call; measured if absent.")
     frame_s: float = Field(10e-3, ge=1e-5, description="How often the channel is simulated.")
 
 

@@ -25,7 +25,7 @@ class Trace(ABC):
     """Channels are simulated when first asked for, so a run that is stopped pays for no more."""
 
     clear_gains: Floats
-    """Each UE's best codeword's power at its first place, with nothing in the way."""
+    """Each UE's power on a good beam at its first place, with nothing in the way."""
     snr_references: Floats
     """The power there that a probe's SNR is quoted against."""
 
@@ -123,10 +123,11 @@ class FarTrace(Trace):
         self._rx_angles_rad = self._tx_angles_rad - [ue.heading_rad for ue in scenario.ues]
         amplitudes = path_amplitude(settings.array.frequency_hz, np.hypot(x_m, y_m))
         self._amplitudes = amplitudes / amplitudes[0]
-        starts = zip(self._tx_angles_rad[0], self._rx_angles_rad[0], strict=True)
-        links = (pair_link(self.ends, path_channel(self.ends, tx, rx)) for tx, rx in starts)
-        yardsticks = [(link.exhaustive_gain, link.snr_reference) for link in links]
-        self.clear_gains, self.snr_references = np.transpose(yardsticks)
+        # Perfect alignment, since the best codewords give up to 8 dB less by mere chance.
+        aligned = self.ends.tx.num_elements * self.ends.rx.num_elements
+        self.clear_gains = np.full(self.num_ues, float(aligned))
+        broadside = pair_link(self.ends, path_channel(self.ends, 0.0, 0.0))
+        self.snr_references = np.full(self.num_ues, broadside.snr_reference)
         # A channel is a large matrix, and a round of probes meets the same one again and again.
         self._cached = lru_cache(maxsize=4)(self._simulate)
 

@@ -33,8 +33,10 @@ def train_beam(request: SceneRequest, schemes: Schemes) -> dict[str, Any]:
     settings = _checked(request, profile)
     deployment = deployment_of(settings)
     scene = deployment.scene([Obstacle(**each.model_dump()) for each in request.obstacles])
-    snapshot = Snapshot(deployment, scene, (request.receiver.x_m, request.receiver.y_m))
-    if not snapshot.link.exhaustive_gain > 0:
+    point_m = request.receiver.x_m, request.receiver.y_m
+    snapshot = Snapshot(deployment, scene, point_m)
+    walled_in = any(o.loss_db is None and o.contains(np.array(point_m)) for o in scene.obstacles)
+    if walled_in or not snapshot.link.exhaustive_gain > 0:
         raise InputError("no signal reaches the receiver; move it out of the obstacle")
     scheme, radio = schemes.find(request, profile)
     outcome = snapshot.train(scheme, radio, request.seed)

@@ -8,12 +8,15 @@ from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.colors import to_hex, to_rgb
+from matplotlib.colors import Colormap, to_hex, to_rgb
 from matplotlib.image import imsave
 
+from thzbeam.arrays import Floats
 from thzbeam.evaluation.style import FIELD_COLOURS, colour_of
 from thzbeam.physics.array import LinearArray
 from thzbeam_client.emulation.fields import GainMap, Window
+
+FIELD_MAP = colormaps[FIELD_COLOURS]
 
 _RANGE_DB = 35.0
 _NUM_STOPS = 17
@@ -21,18 +24,17 @@ _LEAST_BRIGHTNESS = 0.85
 
 
 def field_image(field: GainMap, top_db: float, unit: str = "Gain (dB)") -> dict[str, Any]:
-    """A map as an inline JPEG, with the rectangle and the range of values that it covers."""
-    file, low_db = io.BytesIO(), top_db - _RANGE_DB
-    options = {"quality": 90, "subsampling": 0}
-    imsave(
-        file, field.gain_db.T, low_db, top_db, FIELD_COLOURS, "jpeg", "lower", pil_kwargs=options
-    )
-    return {
-        "image": f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}",
-        "range_db": [low_db, top_db],
-        "unit": unit,
-        **asdict(field.window),
-    }
+    """A map as an image, with the rectangle and the range of values that it covers."""
+    range_db = top_db - _RANGE_DB, top_db
+    image = inline_image(field.gain_db, range_db, FIELD_MAP)
+    return {"image": image, "range_db": range_db, "unit": unit, **asdict(field.window)}
+
+
+def inline_image(values: Floats, limits: tuple[float, float], colours: Colormap) -> str:
+    """`values[x, y]` as the URL of a JPEG, with y upward."""
+    file, options = io.BytesIO(), {"quality": 90, "subsampling": 0}
+    imsave(file, values.T, *limits, colours, "jpeg", "lower", pil_kwargs=options)
+    return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
 def top_db_of(array: LinearArray, window: Window) -> int:
@@ -40,9 +42,9 @@ def top_db_of(array: LinearArray, window: Window) -> int:
     return round(10 * log10(array.aperture_m**2 / (array.wavelength_m * window.x_m[1] / 2)))
 
 
-def palette() -> list[str]:
-    """The maps' colours, from the lowest value to the highest."""
-    return [to_hex(colour) for colour in colormaps[FIELD_COLOURS](np.linspace(0, 1, _NUM_STOPS))]
+def palette(colours: Colormap) -> list[str]:
+    """A map's colours, from the lowest value to the highest."""
+    return [to_hex(colour) for colour in colours(np.linspace(0, 1, _NUM_STOPS))]
 
 
 def light_colour_of(scheme: str) -> str:

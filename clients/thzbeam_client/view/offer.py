@@ -13,7 +13,7 @@ from thzbeam_client.emulation import picture
 from thzbeam_client.emulation.fields import Window
 from thzbeam_client.emulation.lineup import ORIGINS, origin_of
 from thzbeam_client.emulation.scenario import bundled_scenarios, read_scenario
-from thzbeam_client.view.images import palette
+from thzbeam_client.view.images import FIELD_MAP, palette
 from thzbeam_client.view.requests import MAX_OBSTACLES, SceneRequest
 
 _CLOSE_LENGTH = 0.7
@@ -24,7 +24,7 @@ _CLOSE_HALF_HEIGHT = 0.16
 def setup(profiles: list[ProfileInfo]) -> dict[str, Any]:
     """Everything that the page needs before it can ask for anything."""
     return {
-        "palette": palette(),
+        "palette": palette(FIELD_MAP),
         "rooms": [
             {"profile": p.name, "schemes": _schemes(p), **_room(p.name, p.settings)}
             for p in profiles

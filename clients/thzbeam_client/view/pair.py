@@ -9,19 +9,22 @@ from thzbeam.evaluation.metrics import loss_db
 from thzbeam.evaluation.pair_links import pair_link
 from thzbeam.messages.pair import PairCandidate
 from thzbeam.physics.farfield import path_channel
-from thzbeam.physics.pairs import End, Pairs
+from thzbeam.physics.pairs import End, Ends, Pairs
 from thzbeam.physics.radio import Radio, Round
 from thzbeam.schemes.loop import play
 from thzbeam.schemes.pair.deployment import served_ends
 from thzbeam.schemes.pair.endpoint import PairEndpoint
 from thzbeam_client.emulation.fields import pattern_db
+from thzbeam_client.view.likeness import SCALE, Likeness
 from thzbeam_client.view.requests import PairRequest
 from thzbeam_client.view.schemes import Schemes
 
 _MAX_SHOWN_PROBES = 16
+_NUM_CANDIDATES = 32
 _NUM_ANGLES = 361
 _POINTS_PER_ANGLE = 5
 _SAME_PLACE = 0.12
+_LEAST_ODDS = 0.01
 
 
 def align_pair(request: PairRequest, schemes: Schemes) -> dict[str, Any]:
@@ -30,22 +33,24 @@ def align_pair(request: PairRequest, schemes: Schemes) -> dict[str, Any]:
     scheme, radio = schemes.find(request, schemes.endpoints.profile(request.profile))
     link = pair_link(ends, path_channel(ends, request.tx_angle_rad, request.rx_angle_rad))
     outcome = play(scheme, Radio(link, radio, np.random.default_rng(request.seed)))
-    patterns = _Patterns()
+    patterns, likeness = _Patterns(), Likeness(link, radio.snr_db)
     first_db = outcome.rounds[0].power_db[outcome.rounds[0].strongest]
     steps = []
     for number, step in enumerate(outcome.steps):
         rounds = outcome.rounds[:number]
         best = cast(Pairs, step.candidates[:1]) if rounds and step.candidates else None
-        stated = (
-            scheme.answer(rounds).candidates if best and isinstance(scheme, PairEndpoint) else []
-        )
+        stated = []
+        if best and isinstance(scheme, PairEndpoint):
+            fields = scheme.request(rounds) | {"top": _NUM_CANDIDATES}
+            stated = schemes.endpoints.beam_pair(**fields).candidates
         gain = link.gains(best)[0] if best else None
         steps.append(
             {
                 "probes": _probes(rounds[-1], first_db, patterns) if rounds else [],
                 "num_probes": sum(len(round_.probes) for round_ in rounds),
                 "confidence": step.confidence,
-                "places": _places(stated),
+                "places": _places(ends, stated),
+                "likeness": likeness.after(cast(Pairs, rounds[-1].probes)) if rounds else None,
                 "over_exhaustive_db": gain and -float(loss_db(gain, link.exhaustive_gain)),
                 "chosen": patterns.describe(best, 0) if best and not step.next_probes else None,
             }
@@ -58,6 +63,7 @@ def align_pair(request: PairRequest, schemes: Schemes) -> dict[str, Any]:
             "rx_cosine": (float(ends.rx.cosine(request.rx_angle_rad)) + 1) % 2 - 1,
         },
         "steps": steps,
+        "likeness_scale": SCALE,
         "angles_rad": patterns.angles_rad.mean(axis=1).round(4).tolist(),
         "patterns_db": patterns.gains_db,
         "peak_db": float(10 * np.log10(max(ends.tx.num_elements, ends.rx.num_elements))),
@@ -85,7 +91,7 @@ class _Patterns:
         number = self._numbers.setdefault((end, elements, cosine), len(self._numbers))
         if number == len(self.gains_db):
             # The peak near each angle, since the narrowest beams would fall between them.
-            peaks_db = pattern_db(end, elements, cosine, self.angles_rad).max(axis=1)
+            peaks_db = pattern_db(end, elements, cosine, end.cosine(self.angles_rad)).max(axis=1)
             self.gains_db.append(peaks_db.round(1).tolist())
         return {"elements": elements, "cosine": cosine, "pattern": number}
 
@@ -102,8 +108,8 @@ def _probes(round_: Round, first_db: float, patterns: _Patterns) -> list[dict[st
     ]
 
 
-def _places(candidates: Sequence[PairCandidate]) -> list[dict[str, float]]:
-    """Candidates, with neighbours merged into the likeliest of them."""
+def _places(ends: Ends, candidates: Sequence[PairCandidate]) -> list[dict[str, float]]:
+    """Candidates, with neighbours merged into the likeliest of them and the hopeless left out."""
     places: list[dict[str, float]] = []
     for candidate in candidates:
         tx, rx = candidate.tx.cosine, candidate.rx.cosine
@@ -113,4 +119,9 @@ def _places(candidates: Sequence[PairCandidate]) -> list[dict[str, float]]:
                 break
         else:
             places.append({"tx_cosine": tx, "rx_cosine": rx, "probability": candidate.probability})
-    return sorted(places, key=lambda place: -place["probability"])
+    for place in places:
+        for name, end in ("tx", ends.tx), ("rx", ends.rx):
+            sine = np.clip(place[f"{name}_cosine"] / end.cosine(np.pi / 2), -1, 1)
+            place[f"{name}_angle_rad"] = float(np.arcsin(sine))
+    places.sort(key=lambda place: -place["probability"])
+    return [p for p in places if p["probability"] >= _LEAST_ODDS * places[0]["probability"]]

@@ -1,6 +1,6 @@
 // The first tab: the beam that a scheme chooses in a scene, beside the best focusing beam.
 
-import { byId, count, fillTable, fillTiles, fixed, html, offer, percent, signed, svg } from "./dom.js";
+import { byId, chance, count, fillTable, fillTiles, fixed, html, offer, percent, signed, svg } from "./dom.js";
 import { Plot } from "./plot.js";
 import { Room } from "./room.js";
 import { Scene } from "./scene.js";
@@ -9,7 +9,7 @@ import { ask, call, latest, offerRadios, offerSchemes, radioOf, remember } from 
 const SWEEP_RANGE_DB = 45;
 
 function describe({ angle_rad, distance_m, curvature_per_m }) {
-  if (angle_rad === undefined) return "a free phase for each element";
+  if (angle_rad === undefined) return "free phases";
   const bend = curvature_per_m ? `, curvature ${fixed(curvature_per_m)} /m` : "";
   return `${fixed(angle_rad, 3)} rad, focus ${fixed(distance_m)} m${bend}`;
 }
@@ -134,7 +134,7 @@ export class BeamTab {
       [`${signed(over(exhaustive))} dB`, `whose best codeword gives ${fixed(exhaustive.gain_db)} dB`, mood(over(exhaustive))],
       [`${signed(over(focusing))} dB`, `which gives ${fixed(focusing.gain_db)} dB`, mood(over(focusing))],
       [probes.toLocaleString("en"), `${percent(probes / exhaustive.num_probes, 2)} of the sweep's ${exhaustive.num_probes.toLocaleString("en")}`],
-      [percent(confidence), sure, confidence !== null && confidence < 0.5 ? "bad" : ""],
+      [chance(confidence), sure, confidence !== null && confidence < 0.5 ? "bad" : ""],
       [percent(this.result.blockage_ratio), "as the receiver sees it"],
     ];
     fillTiles(byId("beam-tiles"), tiles.map((tile, i) => [names[i], ...tile]));

@@ -30,6 +30,9 @@ export const signed = (value, digits = 1) =>
 
 export const percent = (share, digits = 0) => (share === null ? "–" : `${fixed(100 * share, digits)}%`);
 
+/** A chance, never rounded to a certainty. */
+export const chance = (share) => (share > 0.99 ? ">99%" : share !== null && share < 0.01 ? "<1%" : percent(share));
+
 export const count = (value, noun) => `${value.toLocaleString("en")} ${noun}${value === 1 ? "" : "s"}`;
 
 /** Offer `[value, text]` choices, with `wanted` selected if it is among them, else the first. */

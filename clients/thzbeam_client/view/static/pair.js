@@ -1,11 +1,12 @@
 // The second tab: a beam-pair alignment, a round at a time.
 
-import { byId, count, fillLegend, fillTable, fillTiles, fixed, offer, percent, set, signed, svg } from "./dom.js";
+import { byId, chance, count, fillLegend, fillTable, fillTiles, fixed, offer, percent, set, signed, svg } from "./dom.js";
 import { label, onResize, Plot } from "./plot.js";
 import { ask, latest, offerRadios, offerSchemes, radioOf, remember } from "./session.js";
 
 const RINGS_DB = [0, 10, 20];
 const FAN_FLOOR_DB = -10;
+const LEAST_BOX_PX = 8;
 const SAME_PLACE = 0.12;
 
 const radians = (degrees) => (degrees * Math.PI) / 180;
@@ -27,7 +28,7 @@ export class PairTab {
     this.slider = byId("pair-round");
     this.seed = Number(address.seed ?? 0);
     this.round = Number.parseInt(address.round ?? 1) || 0;
-    this.plane = new Plot(byId("plane"), "Candidate pairs by direction cosine at each end", () => this.draw());
+    this.plane = new Plot(byId("plane"), "Candidate pairs by direction cosine at each end", () => this.draw(), { right: 62 });
     onResize(byId("tx-fan"), () => this.draw());
     this.align = latest(async () => {
       this.result = await ask("pair", this.body);
@@ -39,7 +40,7 @@ export class PairTab {
     offer(profile, this.profiles.map((each) => [each.profile, each.profile]), address.profile ?? "umimo-256");
     this.offerSchemes(address.scheme ?? "first-layer");
     offerRadios(this.fields, [30, 20, 10, 0], address.report ?? "exact", address.snr);
-    [tx.value, rx.value] = [address.tx ?? 48, address.rx ?? -11];
+    [tx.value, rx.value] = [address.tx ?? 52, address.rx ?? -11];
     fillLegend(byId("plane-legend"), [
       ["true pair", svg("path", { class: "truth", d: cross(9, 7, 7) })],
       ["candidate", svg("circle", { class: "candidate", cx: 9, cy: 7, r: 6 })],
@@ -80,7 +81,7 @@ export class PairTab {
   }
 
   change() {
-    for (const end of ["tx", "rx"]) byId(`${end}-angle`).value = `${this.fields[end].value}°`;
+    for (const end of ["tx", "rx"]) byId(`${end}-angle`).value = `${fixed(this.fields[end].valueAsNumber, 0)}°`;
     this.align();
   }
 
@@ -103,19 +104,22 @@ export class PairTab {
     this.drawFigures(step);
   }
 
-  drawPlane({ probes, places }) {
-    const { plane: plot, result: { truth, steps } } = this;
+  drawPlane({ probes, places, likeness }) {
+    const { plane: plot, result: { truth, steps, likeness_scale: scale } } = this;
     plot.frame({ x: [-1, 1], y: [-1, 1], xLabel: "Tx direction cosine", yLabel: "Rx direction cosine" });
     const centre = (place) => ({ cx: plot.x(place.tx_cosine), cy: plot.y(place.rx_cosine) });
     const radius = (place) => 3 + 0.05 * plot.width * Math.sqrt(place.probability);
-    const thick = ({ x, y, width, height }) =>
-      ({ x: x - 1, y: y - 1, width: width + 2, height: height + 2 });
+    const visible = ({ x, y, width, height }) => {
+      const [w, h] = [Math.max(width, LEAST_BOX_PX), Math.max(height, LEAST_BOX_PX)];
+      return { x: x + (width - w) / 2, y: y + (height - h) / 2, width: w, height: h };
+    };
     const before = steps[this.round - 1]?.places ?? [];
     const gone = before.filter((old) => old.probability >= 0.02 && !places.some((place) => near(place, old)));
     const { cx, cy } = centre(truth);
     plot.area.replaceChildren(
+      ...(likeness ? [svg("image", { href: likeness, ...plot.box([-1, 1], [-1, 1]) })] : []),
       ...probes.flatMap(({ tx, rx }) => covered(tx).flatMap((across) =>
-        covered(rx).map((up) => svg("rect", { class: "probe", ...thick(plot.box(across, up)) })))),
+        covered(rx).map((up) => svg("rect", { class: "probe", ...visible(plot.box(across, up)) })))),
       ...gone.map((place) => svg("circle", { class: "gone", ...centre(place), r: radius(place) })),
       ...places.map((place) => svg("circle", { class: "candidate", ...centre(place), r: radius(place) })),
       svg("path", { class: "truth", d: cross(cx, cy, 10) }),
@@ -123,9 +127,9 @@ export class PairTab {
     plot.over.replaceChildren(...places.filter((place) => place.probability >= 0.05).map((place) => {
       const at = centre(place);
       const side = place.rx_cosine > 0.75 ? 1 : -1;
-      return label(at.cx, at.cy + side * (radius(place) + 10), percent(place.probability), "middle", { class: "strong" });
-    }));
-    byId("plane-label").textContent = places.length ? `${count(places.length, "place")} still open` : "no estimate yet";
+      return label(at.cx, at.cy + side * (radius(place) + 10), chance(place.probability), "middle", { class: "strong" });
+    }), ...(likeness ? plot.colourBar(scale.palette, scale.range_db, "Difference in reports (dB rms)") : []));
+    byId("plane-label").textContent = places.length ? count(places.length, "candidate") : "no candidate yet";
   }
 
   /** One end's beams of this round, as gain over angle from broadside. */
@@ -152,10 +156,11 @@ export class PairTab {
       label(x0 + reach / 2, y0 + 26, "Gain (dB)"),
       ...[...new Set(step.probes.map((probe) => probe[end].pattern))].map(lobe("probe")),
       ...(step.chosen ? [step.chosen[end].pattern] : []).map(lobe("candidate")),
+      ...(step.chosen ? [] : step.places).map((place) => ray(place[`${end}_angle_rad`], "candidate-stem")),
       ray(truth[`${end}_angle_rad`], "best"),
     ));
     for (const caption of document.querySelectorAll(".fan-label")) {
-      caption.textContent = step.chosen ? "last probes and chosen beam" : "this round's beams";
+      caption.textContent = step.chosen ? "last probes and chosen beam" : "probes and candidates";
     }
   }
 
@@ -165,7 +170,7 @@ export class PairTab {
     const gain = step.over_exhaustive_db;
     fillTiles(byId("pair-tiles"), [
       ["Probes so far", step.num_probes.toLocaleString("en"), `an exhaustive sweep takes ${total}`],
-      ["Confidence", percent(step.confidence), step.confidence === null ? "none stated" : "of being within 1 dB"],
+      ["Confidence", chance(step.confidence), step.confidence === null ? "none stated" : "of being within 1 dB"],
       ["Gain over exhaustive sweep", gain === null ? "–" : `${signed(gain)} dB`,
         step.chosen ? "of the pair chosen" : "if it stopped now", gain === null ? "" : gain < -1 ? "bad" : "good"],
     ]);

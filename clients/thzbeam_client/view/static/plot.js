@@ -3,7 +3,7 @@
 import { fixed, set, svg } from "./dom.js";
 
 /** Round values across a range, about `count` of them, each with its text. */
-export function ticks([low, high], count) {
+function ticks([low, high], count) {
   const rough = (high - low) / Math.max(count, 2);
   const decade = 10 ** Math.floor(Math.log10(rough));
   const step = decade * [1, 2, 5, 10].find((factor) => factor * decade >= 0.8 * rough);
@@ -16,7 +16,7 @@ export function ticks([low, high], count) {
 export const label = (x, y, text, anchor = "middle", more = {}) =>
   svg("text", { x, y, "text-anchor": anchor, "dominant-baseline": "central", ...more }, text);
 
-export const upright = (x, y, text) => label(x, y, text, "middle", { transform: `rotate(-90 ${x} ${y})` });
+const upright = (x, y, text) => label(x, y, text, "middle", { transform: `rotate(-90 ${x} ${y})` });
 
 /** Call `draw` whenever a visible element's width changes. */
 export function onResize(host, draw) {
@@ -31,7 +31,7 @@ export class Plot {
   /** `area` is clipped to the axes; `over` is drawn on top, in the same pixels, and is not. */
   constructor(host, name, redraw, margins = {}) {
     this.host = host;
-    this.margins = { left: 46, right: 10, top: 8, bottom: 36, ...margins };
+    this.margins = { left: 50, right: 10, top: 8, bottom: 36, ...margins };
     this.axes = svg("g", { "aria-hidden": true });
     this.area = svg("svg");
     this.over = svg("g");
@@ -65,6 +65,20 @@ export class Plot {
       label(w / 2, h + 28, xLabel),
       upright(8 - left, h / 2, yLabel),
     );
+  }
+
+  /** The parts of a colour bar in the right margin. `palette` runs from `low` to `high`. */
+  colourBar(palette, [low, high], unit) {
+    const { width, height } = this;
+    const id = `${this.host.id}-colours`;
+    const stops = palette.map((colour, i) => svg("stop", { offset: i / (palette.length - 1), "stop-color": colour }));
+    return [
+      svg("linearGradient", { id, x1: 0, x2: 0, y1: 1, y2: 0 }, ...stops),
+      svg("rect", { x: width + 8, width: 10, height, fill: `url(#${id})` }),
+      ...ticks([low, high], Math.min(height / 36, 6)).map(([value, text]) =>
+        label(width + 22, (height * (high - value)) / (high - low), text, "start")),
+      upright(width + 55, height / 2, unit),
+    ];
   }
 
   /** SVG path data through `[x, y]` points. */

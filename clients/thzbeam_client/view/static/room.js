@@ -1,7 +1,7 @@
 // A room from above: the field, its colour bar, and the obstacles and receivers in it.
 
 import { clamp, fixed, set, svg } from "./dom.js";
-import { label, Plot, ticks, upright } from "./plot.js";
+import { label, Plot } from "./plot.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const STEPS_ACROSS = 80;
@@ -13,7 +13,6 @@ export class Room {
   constructor(host, name, palette, editor) {
     this.plot = new Plot(host, name, () => this.scene && this.draw(this.scene), { left: 42, right: 62 });
     this.editor = editor;
-    this.gradientId = `${host.id}-colours`;
     this.palette = palette;
     this.backdrop = svg("rect", { width: "100%", height: "100%", fill: palette[0] });
     this.image = svg("image", { preserveAspectRatio: "none" });
@@ -38,22 +37,9 @@ export class Room {
     const height = Math.max(plot.y(0) - plot.y(aperture), 8);
     plot.over.replaceChildren(
       svg("rect", { class: "array", x: -2, y: plot.y(0) - height / 2, width: 4, height, rx: 1 }),
-      ...(field ? this.colourBar(field) : []),
+      ...(field ? plot.colourBar(this.palette, field.range_db, field.unit) : []),
     );
     this.drawThings(scene);
-  }
-
-  colourBar({ range_db: [low, high], unit }) {
-    const { width, height } = this.plot;
-    const last = this.palette.length - 1;
-    const stops = this.palette.map((colour, i) => svg("stop", { offset: i / last, "stop-color": colour }));
-    return [
-      svg("linearGradient", { id: this.gradientId, x1: 0, x2: 0, y1: 1, y2: 0 }, ...stops),
-      svg("rect", { x: width + 8, width: 10, height, fill: `url(#${this.gradientId})` }),
-      ...ticks([low, high], height / 45).map(([value, text]) =>
-        label(width + 22, (height * (high - value)) / (high - low), text, "start")),
-      upright(width + 55, height / 2, unit),
-    ];
   }
 
   // Nodes outlive a redraw, or a drag would lose its pointer and the keyboard its focus.
