@@ -12,9 +12,9 @@ _Angle = Annotated[float, Field(ge=-1.571, le=1.571)]
 
 
 class InceptSettings(Message):
-    """How Incept-ResNet is trained. The defaults are the paper's, where it gives one."""
+    """How Incept-ResNet is trained. The defaults are the paper's."""
 
-    num_samples: int = Field(10_000, ge=100, description="A fifth as many validate, and test.")
+    num_samples: int = Field(10_000, ge=100, le=10**7, description="A fifth as many validate.")
     num_epochs: int = Field(40, ge=1)
     batch_size: int = Field(32, ge=2)
     learning_rate: float = Field(1e-3, gt=0)

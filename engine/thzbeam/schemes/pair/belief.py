@@ -18,19 +18,19 @@ COSINE, WIDTH, BLUR = 0, 2, 4
 SCATTER, LEVEL, LEVEL_VARIANCE, LOG_PRIOR, LOG_MASS = 6, 7, 8, 9, 10
 _NUM_ROWS = 11
 
+MAX_STRAY = 0.02
+"""Each array's unknown flaws are taken to stray as much power as the scatter, up to this."""
+
 _NUM_ROOTS = 16
-_NUM_WAVES = 12
-_SPLITS_PER_WAVE = 96
-_CHUNK = 128
+_SPARE_WAVES = 1
+_SPLITS_PER_WAVE = 44
+_CHUNK = 64
 _GONE = -1e30
-_NEGLIGIBLE = 14.0
-_SHARP = 0.3
-_OPTIMISM = 1.0
+NEGLIGIBLE = 14.0
+_SHARP = 0.6
 _LOPSIDED = 4.0
 _TAIL = 8.0
-_STRAY_PER_SCATTER = 1.0
-_MAX_STRAY = 0.02
-_LEAST_SNR = 0.3
+_LEAST_SNR = 0.6
 
 
 @kernel
@@ -92,7 +92,7 @@ def _weigh(cells: Floats, beams: Floats, reports: Floats, noise: F, shapes: Floa
         own, signal, shape = reports[k, 1], reports[k, 2], shapes[k]
         for i in range(_CHUNK):
             tx, rx, scatter = shape[0, i], shape[1, i], cells[SCATTER, i]
-            stray = min(F(_STRAY_PER_SCATTER) * scatter, F(_MAX_STRAY))
+            stray = min(scatter, F(MAX_STRAY))
             diffuse = scatter + (stray + tx_stray) * rx + (stray + rx_stray) * tx
             tx_blur, rx_blur = shape[2, i] * (rx + shape[3, i]), shape[3, i] * tx
             shape[0, i], shape[1, i], shape[2, i], shape[3, i] = tx * rx, diffuse, tx_blur, rx_blur
@@ -137,8 +137,23 @@ def _log_share(cumulative: Floats, cosine: F, width: F) -> F:
 
 
 @kernel
+def _hides_aim(table: Floats, n: int, beam: Floats) -> bool:
+    """Whether a cell holds the aim of a beam pair, and is too coarse to show its main lobe.
+
+    Such a cell is split whatever its mass: a path right on a sweep's beam is in all others' nulls.
+    """
+    coarse = False
+    for side in range(2):
+        width = table[n, WIDTH + side]
+        if abs(table[n, COSINE + side] - beam[side, 1]) > 0.5 * width:
+            return False
+        coarse |= width * beam[side, 0] > 0.25
+    return coarse
+
+
+@kernel
 def _threshold(priority: Floats, count: int) -> F:
-    """A priority that about `_SPLITS_PER_WAVE` cells exceed, or fewer if the rest are negligible."""
+    """A priority that about `_SPLITS_PER_WAVE` cells exceed, or fewer if the rest are far off."""
     high = F(_GONE)
     for i in range(count):
         high = max(high, priority[i])
@@ -161,8 +176,11 @@ def infer(
     of a power of two, and `level` is a first guess at the path's amplitude.
     """
     num_roots = len(scatters) * _NUM_ROOTS**2
-    table = np.empty((num_roots + _NUM_WAVES * 4 * _SPLITS_PER_WAVE, _NUM_ROWS), F)
-    priority = np.empty(len(table), F)
+    num_waves = int(np.log2(priors.shape[1] / _NUM_ROOTS)) + _SPARE_WAVES
+    # Ties and forced cells let a wave split more than its share.
+    table = np.empty((num_roots + num_waves * 8 * _SPLITS_PER_WAVE, _NUM_ROWS), F)
+    priority, forced = np.empty(len(table), F), np.zeros(len(table), np.bool_)
+    strongest = beams[np.argmax(reports[:, 0])]
     chunk, shapes = np.empty((_NUM_ROWS, _CHUNK), F), np.empty((len(reports), 4, _CHUNK), F)
     finest = F(2 / (priors.shape[1] - 1))
     for n in range(num_roots):
@@ -174,7 +192,7 @@ def infer(
             table[n, COSINE + side] = (2 * step + 1) / _NUM_ROOTS - 1
             table[n, WIDTH + side] = 2 / _NUM_ROOTS
     done, count = 0, num_roots
-    for wave in range(_NUM_WAVES + 1):
+    for wave in range(num_waves + 1):
         for start in range(done, count, _CHUNK):
             for i in range(_CHUNK):
                 for row in range(_NUM_ROWS):
@@ -190,18 +208,20 @@ def infer(
                     table[n, BLUR + side] *= width > finest
                     blur += table[n, BLUR + side]
                 # A blurred cell may hide more mass than it shows.
-                hope = table[n, LOG_MASS] + F(_OPTIMISM) * _log(F(1) + blur)
+                hope = table[n, LOG_MASS] + _log(F(1) + blur)
                 priority[n] = hope if blur > _SHARP else _GONE
-        if wave == _NUM_WAVES:
+                forced[n] = blur > _SHARP and _hides_aim(table, n, strongest)
+        if wave == num_waves:
             break
         done, heaviest = count, F(_GONE)
         for n in range(done):
             heaviest = max(heaviest, table[n, LOG_MASS])
-        least = max(_threshold(priority, done), heaviest - F(_NEGLIGIBLE))
+        least = max(_threshold(priority, done), heaviest - F(NEGLIGIBLE))
         for n in range(done):
-            if priority[n] > least and count + 4 <= len(table):
+            if (priority[n] > least or forced[n]) and count + 4 <= len(table):
                 _split(table, n, count, finest)
-                table[n, LOG_MASS], priority[n], count = _GONE, _GONE, count + 4
+                table[n, LOG_MASS], priority[n], forced[n] = _GONE, _GONE, False
+                count += 4
     return table[:count]
 
 

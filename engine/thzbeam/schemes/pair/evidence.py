@@ -1,6 +1,6 @@
 """A request's measurements, as the numbers that the estimators read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf, log
 from typing import NamedTuple, Self
 
@@ -18,6 +18,7 @@ _NULL_RANGE_DB = 30.0
 _UNKNOWN_STEPS_DB = (2.0, 1.0, 0.5)
 _LEAST_ERROR = 0.02
 _DIGITS = 7
+_MOST_REPORTS = 96
 
 
 class Probe(NamedTuple):
@@ -88,6 +89,25 @@ class Evidence:
         # 5G NR drops what is 30 dB below the strongest, even if it once reported weaker beams.
         weakest_db = min((power for power in self.powers_db if power > -inf), default=3.0)
         return float(10 ** (max(weakest_db, -_NULL_RANGE_DB) / 10))
+
+    def most_telling(self) -> Self:
+        """At most `_MOST_REPORTS` reports: the strongest, then the widest of the rest.
+
+        The far sidelobes of a long sweep say little, and their errors are not independent.
+        """
+        count, half = len(self.probes), _MOST_REPORTS // 2
+        if count <= _MOST_REPORTS:
+            return self
+        by_power = np.argsort(-np.array(self.powers_db), kind="stable")
+        rest, probes = by_power[half:], np.array(self.probes)
+        scattered = rest * 0.618034 % 1
+        widest = rest[np.lexsort((scattered, probes[rest, 0] * probes[rest, 2]))[:half]]
+        rows = sorted([*by_power[:half], *widest])
+        return replace(
+            self,
+            probes=[self.probes[row] for row in rows],
+            powers_db=[self.powers_db[row] for row in rows],
+        )
 
     def reports(self) -> Floats:
         """Rows of (amplitude, its own variance, the amplitude less the noise's share)."""

@@ -61,7 +61,11 @@ class FirstLayer:
     def __init__(self, settings: PairSettings, priors: Floats) -> None:
         self._ends = ends_of(settings)
         self._sizes = (self._ends.tx.num_elements, self._ends.rx.num_elements)
-        self._densities = np.diff(priors)
+        edges = np.linspace(-1, 1, priors.shape[1])
+        self._densities = [
+            np.diff(np.interp(np.linspace(-1, 1, size + 1), edges, prior))
+            for size, prior in zip(self._sizes, priors, strict=True)
+        ]
         self._tx_gain = 2.0 if self._ends.tx.cuts_power else 1.0
 
     def is_exact(self, evidence: Evidence) -> bool:
@@ -105,7 +109,7 @@ class FirstLayer:
         return verdict.judged(solution.cosines, solution.chances, self._sizes)
 
     def _mirrors(self, side: int, low: float, high: float) -> list[tuple[float, float]]:
-        """The two cosines that give these powers, each with its prior density."""
+        """The two cosines that give these powers, each with its codeword's prior."""
         inner = asin((high - low) / (high + low)) / pi if high + low else 0.0
         density = self._densities[side]
         return [

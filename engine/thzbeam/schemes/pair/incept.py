@@ -4,13 +4,15 @@ import numpy as np
 
 from thzbeam.arrays import Floats
 from thzbeam.messages.pair_settings import PairSettings
+from thzbeam.physics.hierarchy import nearest_codeword
 from thzbeam.profiles.network import Network
 from thzbeam.profiles.store import Profile
+from thzbeam.schemes.pair.deployment import ends_of
 from thzbeam.schemes.pair.verdict import Ranked, Verdict
 
 NETWORK_FILE = "incept-resnet.onnx"
-OUTPUTS = ("tx_weights", "rx_weights", "power_db")
-RANGE_DB = 80.0
+OUTPUTS = ("cosines", "power_db")
+RANGE_DB = 45.0
 
 
 def network_input(powers: Floats) -> Floats:
@@ -20,20 +22,16 @@ def network_input(powers: Floats) -> Floats:
 
 
 class Incept:
-    """Predicts both beams' weights, and snaps each to the nearest codeword."""
+    """Predicts both beams' cosines, and snaps each to the nearest codeword."""
 
     def __init__(self, profile: Profile[PairSettings]) -> None:
         self._network = Network(profile.files[NETWORK_FILE])
+        ends = ends_of(profile.settings)
+        self._sizes = ends.tx.num_elements, ends.rx.num_elements
 
     def decide(self, powers: Floats) -> Verdict:
         """The network's pair, of which it gives no chance, from the powers `(ends, 2)`."""
-        tx, rx, power_db = self._network(network_input(powers.reshape(1, 4)))
+        cosines, power_db = self._network(network_input(powers.reshape(1, 4)))
+        tx, rx = nearest_codeword(self._sizes, cosines[0]).tolist()
         strongest_db = 10 * np.log10(powers.max())
-        return Verdict([Ranked(_snap(tx[0]), _snap(rx[0]), 0.0)], float(power_db[0] + strongest_db))
-
-
-def _snap(weights: Floats) -> int:
-    """The last-layer codeword nearest to weights `(2, elements)`, real parts first."""
-    count = weights.shape[1]
-    first = np.exp(1j * np.pi * np.arange(count) * (1 / count - 1))
-    return int(np.fft.fft((weights[0] + 1j * weights[1]) * first.conj()).real.argmax())
+        return Verdict([Ranked(tx, rx, 0.0)], float(power_db[0] + strongest_db))

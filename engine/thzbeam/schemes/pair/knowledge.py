@@ -8,7 +8,7 @@ import numpy as np
 from thzbeam.arrays import Floats
 from thzbeam.physics.pairs import End
 
-_STEPS_PER_CODEWORD = 16
+_STEPS_PER_CODEWORD = 64
 _OUTSIDE_SECTOR = 1e-4
 
 

@@ -15,7 +15,8 @@ from thzbeam.schemes.pair.verdict import MOST_CONFIDENCE, Ranked, Verdict
 
 _SURE = 0.99
 _OPENING_SNR = 3.0
-_NUM_OPENING = 2
+_OMNI = Probe(1, 0.0, 1, 0.0)
+_DOUBT_PER_SCATTER = 0.7
 _UNRELATED_LOG_PRIOR = -4.0
 
 # Guesses at the scatter, with their priors: a clean link, a flawed one, and ever more noise.
@@ -44,7 +45,7 @@ class Posterior:
         draws, trust = self.draws(evidence)
         pairs, scores = sampling.rank(draws, self._sizes[0], self._sizes[1], top)
         rows = sorted(zip(scores.tolist(), pairs.tolist(), strict=True), key=lambda r: -r[0][0])
-        scale = trust * MOST_CONFIDENCE
+        scale = trust * _one_path(evidence, draws) * MOST_CONFIDENCE
         ranked = [Ranked(tx, rx, scale * chance) for (chance, _), (tx, rx) in rows]
         chance, power = rows[0][0]
         peak = self._shapes[0].peaks[-1] * self._shapes[1].peaks[-1]
@@ -52,19 +53,26 @@ class Posterior:
         if num_left <= 0 or trust * chance >= _SURE:
             return Verdict(ranked, power_db)
         # Never one probe alone if it can be helped: a round costs more than a probe.
-        count = num_left if num_left <= 3 else 2 if evidence.probes else _NUM_OPENING
-        return Verdict(ranked, power_db, self._plan(evidence, draws, ranked[0], count))
+        count = num_left if num_left <= 3 else 2
+        # One element at each end hears every path alike. Without that level to go by, the
+        # search can settle on an echo and never light the path itself.
+        opening = [] if evidence.probes else [_OMNI]
+        probes = opening + self._plan(evidence, draws, ranked[0], count - len(opening))
+        return Verdict(ranked, power_db, probes)
 
     def judge(self, verdict: Verdict, evidence: Evidence) -> Verdict:
         """Another method's verdict, with the chances that the posterior gives its pairs."""
         draws, trust = self.draws(evidence)
-        chances = np.full(sampling.NUM_DRAWS, trust / sampling.NUM_DRAWS)
+        chances = np.full(
+            sampling.NUM_DRAWS, trust * _one_path(evidence, draws) / sampling.NUM_DRAWS
+        )
         return verdict.judged(draws[:2], chances, self._sizes.tolist())
 
     def draws(self, evidence: Evidence) -> tuple[Floats, float]:
         """Draws from the posterior, and the chance that the powers depend on the beams at all."""
         if not evidence.probes:
             return self._prior_draws, 1.0
+        evidence = evidence.most_telling()
         probes = np.array(evidence.probes)
         beams = np.empty((len(probes), 2, 4), np.float32)
         for side, shapes in enumerate(self._shapes):
@@ -108,3 +116,9 @@ class Posterior:
             # Exactly the codeword's cosine, which float32 cannot always hold.
             return int(elements), round((cosine + 1) * elements) / elements - 1
         return int(elements), round(cosine, 6)
+
+
+def _one_path(evidence: Evidence, draws: Floats) -> float:
+    """The chance that the scatter hides no better path. Unstated noise looks like scatter too."""
+    scatter = float(draws[sampling.DRAWN_SCATTER].sum()) / sampling.NUM_DRAWS
+    return 1 - min(_DOUBT_PER_SCATTER * scatter, 0.05 if evidence.noise_db is None else 1.0)

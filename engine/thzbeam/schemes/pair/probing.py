@@ -9,25 +9,21 @@ import numpy as np
 
 from thzbeam.arrays import Floats, Ints
 from thzbeam.compiled import kernel
+from thzbeam.schemes.pair.belief import MAX_STRAY
 from thzbeam.schemes.pair.sampling import DRAWN_LEVEL, DRAWN_SCATTER, DRAWN_VARIANCE, NUM_DRAWS
 
 F = np.float32
 
 _NUM_KEPT = 96
 _NUM_PARTNERS = 6
-_NUM_BEAMS = 40
+_NUM_BEAMS = 36
 _NUM_TURNS = 3
 _RIVALS = 0.5
 _LEAST_SPAN = 0.25
 _MOST_SPAN = 3.0
 _REACH = 1.6
 _OVERLAP = 8.0
-_SAME_PAIR = 0.0
-_APART = 1.0
-_BITS_POWER = 1.0
-_LEVEL_DOUBT = 1.0
 _SCATTER_FLOOR = 0.003
-_MAX_STRAY = 0.02
 
 
 @kernel
@@ -78,7 +74,9 @@ def propose(cosines: Floats, peaks: Floats, tree_only: bool) -> Floats:
         here = cosines[2 * b]
         gap = max(_apart(here, cosines[2 * b + 1]), _apart(here, cosines[2 * b + 2]))
         span = _LEAST_SPAN * (_MOST_SPAN / _LEAST_SPAN) ** (b * 0.754877666 % 1)
-        elements = min(max(span * 2 / (gap + 1e-6), 1), size)
+        # However close the draws, some beams stay wide enough to have a slope across them.
+        most = size if b % 4 else size / (1 + b % 3 + b % 5)
+        elements = max(min(span * 2 / (gap + 1e-6), most), 1)
         if tree_only:
             elements = min(2 ** np.rint(np.log2(elements)), size) if elements < size else size
         elements = np.rint(elements)
@@ -97,10 +95,10 @@ def _overlaps(kept: Floats, tx: Floats, rx: Floats, errors: Floats, work: Floats
     for i in range(len(tx)):
         power, gain = kept[DRAWN_LEVEL, i] ** 2, (tx[i] * rx[i]) ** 2
         scatter = max(kept[DRAWN_SCATTER, i], F(_SCATTER_FLOOR))
-        stray = (min(scatter, F(_MAX_STRAY)) + known_stray) * (tx[i] ** 2 + rx[i] ** 2)
+        stray = (min(scatter, F(MAX_STRAY)) + known_stray) * (tx[i] ** 2 + rx[i] ** 2)
         diffuse = noise + power * (scatter + stray)
         mean[i] = np.sqrt(power * gain + F(0.7) * diffuse)
-        doubt = rounding * power + F(_LEVEL_DOUBT) * kept[DRAWN_VARIANCE, i]
+        doubt = rounding * power + kept[DRAWN_VARIANCE, i]
         variance[i] = F(_OVERLAP) * (F(0.45) * diffuse + gain * doubt)
     for partner in range(_NUM_PARTNERS):
         other_mean, other_variance = mean[partner + 1 :], variance[partner + 1 :]
@@ -119,9 +117,9 @@ def _weights(kept: Floats, sizes: Ints) -> Floats:
             product, differ = 1.0, False
             for side in range(2):
                 here, there, half = kept[side, i], kept[side, i + partner + 1], 0.5 * sizes[side]
-                product *= 1 + _APART * half * _apart(here, there)
+                product *= 1 + half * _apart(here, there)
                 differ |= int((here + 1) * half) != int((there + 1) * half)
-            weights[partner, i] = np.log(product) ** _BITS_POWER * (1 if differ else _SAME_PAIR)
+            weights[partner, i] = np.log(product) * differ
     return weights
 
 

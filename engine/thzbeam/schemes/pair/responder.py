@@ -35,7 +35,8 @@ class PairResponder:
     def respond(self, request: PairRequest) -> dict[str, Any]:
         if request.method not in self.methods:
             raise InputError(
-                f"method: this profile has no {request.method}; use one of {', '.join(self.methods)}"
+                f"method: this profile has no {request.method}; "
+                f"use one of {', '.join(self.methods)}"
             )
         evidence = Evidence.of(request, self._ends)
         method, verdict = self._decide(request, evidence)

@@ -4,14 +4,21 @@ import numpy as np
 
 from thzbeam.arrays import Floats, Ints
 from thzbeam.compiled import kernel
-from thzbeam.schemes.pair.belief import COSINE, LEVEL, LEVEL_VARIANCE, LOG_MASS, SCATTER, WIDTH
+from thzbeam.schemes.pair.belief import (
+    COSINE,
+    LEVEL,
+    LEVEL_VARIANCE,
+    LOG_MASS,
+    NEGLIGIBLE,
+    SCATTER,
+    WIDTH,
+)
 
 NUM_DRAWS = 512
 
 # The rows of a table of draws, after the two cosines.
 DRAWN_LEVEL, DRAWN_VARIANCE, DRAWN_SCATTER = 2, 3, 4
 
-_NEGLIGIBLE = 14.0
 _WITHIN = 10**-0.1
 _PLASTIC = 1.324717957244746
 _STRIDE = 197
@@ -26,7 +33,7 @@ def draw(cells: Floats, priors: Floats) -> tuple[Floats, float]:
         heaviest = max(heaviest, cells[n, LOG_MASS])
     running = np.empty(len(cells))
     for n in range(len(cells)):
-        if cells[n, LOG_MASS] > heaviest - _NEGLIGIBLE:
+        if cells[n, LOG_MASS] > heaviest - NEGLIGIBLE:
             total += np.exp(cells[n, LOG_MASS] - heaviest)
         running[n] = total
     draws = np.empty((5, NUM_DRAWS), np.float32)
