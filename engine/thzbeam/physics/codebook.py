@@ -6,12 +6,13 @@ from math import prod
 from typing import Self
 
 import numpy as np
+from scipy import fft
 
 from thzbeam.arrays import Complexes, Floats, Ints
 from thzbeam.physics.array import LinearArray, unit_weights
 from thzbeam.physics.propagation import phasor
 
-_BEAMS_PER_BLOCK = 256
+_BEAMS_PER_BLOCK = 128
 _FEW_CODEWORDS = 256
 
 
@@ -85,13 +86,20 @@ class AiryCodebook:
         return phasor(self.array.phases(0.0, np.inf, self.curvatures_per_m) / (2 * np.pi))
 
     def _best_index(self, channel: Complexes) -> int:
-        """A cubic phase is odd in both y and curvature, which saves three products in four."""
+        """Search blocks of focusing beams until the rest cannot win, even with ideal phases.
+
+        A cubic phase is odd in both y and curvature, which saves three products in four.
+        """
         cosines, sines = self.half_bends
         half = cosines.shape[1]
         unit = (channel / (np.abs(channel).max() or 1)).astype(np.complex64)[:, None]
+        ceilings = self._envelopes @ np.abs(fft.fft(unit[:, 0].conj(), self._envelopes.shape[1]))
+        ceilings = np.maximum.reduceat(ceilings, np.arange(0, len(ceilings), _BEAMS_PER_BLOCK))
         best_gain, best = -1.0, 0
-        for block, columns in enumerate(self._blocks):
-            terms = columns * unit
+        for block in np.argsort(-ceilings).tolist():
+            if ceilings[block] < best_gain:
+                break
+            terms = self._blocks[block] * unit
             upper, lower = terms[-half:], terms[half - 1 :: -1]
             even = (cosines @ (upper + lower).view(np.float32)).view(np.complex64)
             odd = (sines @ (upper - lower).view(np.float32)).view(np.complex64)
@@ -103,6 +111,13 @@ class AiryCodebook:
                 best_gain = gains[row, column]
                 best = (block * _BEAMS_PER_BLOCK + column) * self.shape[2] + bend
         return best
+
+    @cached_property
+    def _envelopes(self) -> Floats:
+        """For each focusing beam and direction, the most that any of its codewords sends there."""
+        size = fft.next_fast_len(self.array.num_elements)
+        spectra = (fft.fft(beam * self.bends, size) for beam in self.focusing_weights)
+        return np.array([np.abs(spectrum).max(axis=0) for spectrum in spectra]) / size
 
     @cached_property
     def _blocks(self) -> list[Complexes]:

@@ -43,8 +43,8 @@ class Offer:
 def offer(shares: Floats, belief: Belief, count: int, least_rise: float = -1.0) -> Offer:
     """Up to `count` beams that together do best, from `shares (pool, draws)` of the yardstick.
 
-    The pool's first beam, the best fit's own, leads if it does nearly as well as any. Stops early once
-    another beam would raise the expected share by less than `least_rise`.
+    The pool's first beam, the best fit's own, leads if it does nearly as well as any.
+    Stops early once another beam would raise the expected share by less than `least_rise`.
     """
     rows, best = _cover(shares, belief.chances, min(count, len(shares)), least_rise)
     missed = 1 / (1 + np.exp(np.minimum((best - _WITHIN_1DB) / 0.03, 50)))
