@@ -10,7 +10,7 @@ from thzbeam.messages.base import Answer
 from thzbeam.messages.batch import Refusal
 from thzbeam.messages.profiles import ProbeTable, ProfileInfo
 from thzbeam.predictor import Predictor
-from thzbeam_service.job_queue import Job
+from thzbeam_service.job_queue import Job, JobQueue
 from thzbeam_service.metrics import exposition
 
 _UNKNOWN: dict[int | str, dict[str, Any]] = {
@@ -25,7 +25,7 @@ class Health(Answer):
     status: Literal["ok"]
 
 
-def info_routes(predictor: Predictor, worker: Worker) -> APIRouter:
+def info_routes(predictor: Predictor, queue: JobQueue) -> APIRouter:
     router = APIRouter(generate_unique_id_function=lambda route: route.name)
 
     @router.get("/health/live", tags=["operation"])
