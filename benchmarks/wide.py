@@ -41,7 +41,7 @@ def main() -> None:
         for job, ours_s, peer, peer_s in races(args.diffractio):
             row = job, duration(ours_s), peer, duration(peer_s), f"{peer_s / ours_s:.3g} x"
             print(f"| {' | '.join(row)} |", flush=True)
-    print("\n| Job | Sizes | Time | Peak MB | Growth at the last step |\n|" + " --- |" * 5)
+    print("\n| Job | Sizes | Time | Peak MB | Tenfold: time, memory |\n|" + " --- |" * 5)
     for name, case in CASES.items():
         if args.only in name:
             seconds, megabytes = zip(*(measure(name, size) for size in case.sizes), strict=True)
@@ -50,7 +50,7 @@ def main() -> None:
                 f"{', '.join(map(str, case.sizes))} {case.unit}",
                 ", ".join(map(duration, seconds)),
                 ", ".join(f"{value:.0f}" for value in megabytes),
-                f"time {seconds[-1] / seconds[-2]:.1f} x, memory {megabytes[-1] / megabytes[-2]:.1f} x",
+                f"{seconds[-1] / seconds[-2]:.1f} x, {megabytes[-1] / megabytes[-2]:.1f} x",
             )
             print(f"| {' | '.join(row)} |", flush=True)
 

@@ -58,7 +58,9 @@ class LinearArray:
     def gains(self) -> Floats:
         """Each element's amplitude relative to an ideal one."""
         gain_db = self.calibration_gain_db
-        return 10 ** (np.broadcast_to(0.0 if gain_db is None else gain_db, self.y_m.shape) / 20)
+        return np.asarray(
+            10 ** (np.broadcast_to(0.0 if gain_db is None else gain_db, self.y_m.shape) / 20)
+        )
 
     def phases(
         self, angle_rad: ArrayLike, distance_m: ArrayLike = np.inf, curvature_per_m: ArrayLike = 0.0

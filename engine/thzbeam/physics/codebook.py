@@ -117,7 +117,7 @@ class AiryCodebook:
         """For each focusing beam and direction, the most that any of its codewords sends there."""
         size = fft.next_fast_len(self.array.num_elements)
         spectra = (fft.fft(beam * self.bends, size) for beam in self.focusing_weights)
-        return np.array([np.abs(spectrum).max(axis=0) for spectrum in spectra]) / size
+        return np.array([np.abs(spectrum).max(axis=0) / size for spectrum in spectra])
 
     @cached_property
     def _blocks(self) -> list[Complexes]:

@@ -48,7 +48,9 @@ class Grid:
         return range((self.array.num_elements - 1) * self.cells_per_element + 1)
 
     def y_m(self, cells: range) -> Floats:
-        return np.arange(cells.start, cells.stop, cells.step) * self.pitch_m + self.array.y_m[0]
+        return np.asarray(
+            np.arange(cells.start, cells.stop, cells.step) * self.pitch_m + self.array.y_m[0]
+        )
 
     def cells(self, low_m: float, high_m: float) -> range:
         """The cells whose centres lie between two heights."""

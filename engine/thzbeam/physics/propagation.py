@@ -26,7 +26,7 @@ def free_space_kernel(
     """The field at `(x, y)` per metre of unit source at the origin (equation P1)."""
     x, y = np.asarray(x_m) / wavelength_m, np.asarray(y_m) / wavelength_m
     r = np.sqrt(x * x + y * y)
-    inverse: Any = (1 / r).astype(np.finfo(np.dtype(dtype)).dtype)
+    inverse: Any = (1 / r).astype(np.empty(0, dtype).real.dtype)
     # H1^(2)(z) = sqrt(2 / (pi z)) (1 + 3 / (16 z^2)) exp(-j (z - 3 pi / 4 + 3 / (8 z))), z = kr.
     field = phasor(1 / 8 - 3 / (32 * np.pi**2) * inverse - r, dtype)
     size = np.sqrt(inverse) * inverse * (1 + 3 / (64 * np.pi**2) * inverse * inverse)

@@ -34,7 +34,7 @@ class Link:
 
     def gains(self, beams: Beams) -> Floats:
         """Each beam's noise-free power."""
-        return np.abs(beams.respond(self.channel)).astype(float) ** 2
+        return np.asarray(np.abs(beams.respond(self.channel)).astype(float) ** 2)
 
 
 @dataclass(frozen=True, eq=False)

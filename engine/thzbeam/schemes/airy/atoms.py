@@ -120,7 +120,8 @@ class Atoms:
 
         They compete with every other shadow, so a room that has changed costs nothing.
         """
-        rows, cells, chances, deviations = (values.copy() for values in clear)
+        rows, cells, chances, deviations = clear
+        rows, deviations = rows.copy(), deviations.copy()
         sine, distance = rows[:, model.SINE], 1 / rows[:, model.NEARNESS]
         cosine = np.sqrt(1 - sine**2)
         widest = np.zeros(len(rows))

@@ -119,7 +119,7 @@ def infer(sweep: Sweep, probe_set: ProbeSet) -> Belief:
     chances /= chances.sum()
     diagnostics = (
         np.log(amplitude**2 * modes.shape[2] / noise + 1),
-        np.log(readings.signal @ readings.signal / noise + 1),
+        np.log(float(readings.signal @ readings.signal) / noise + 1),
         np.log(best[model.MISFIT] + 0.1),
         np.log(noise / readings.noise),
         np.arcsinh((best[model.EVIDENCE] - readings.speckle_evidence()) / 4),
@@ -191,4 +191,4 @@ def _scale(fits: Floats, effort: Effort) -> float:
 
 def _quantiles(running: Floats, count: int) -> Ints:
     """Evenly spread picks from a distribution given by its running sum."""
-    return np.searchsorted(running, (np.arange(count) + 0.5) * (running[-1] / count))
+    return np.asarray(np.searchsorted(running, (np.arange(count) + 0.5) * (running[-1] / count)))

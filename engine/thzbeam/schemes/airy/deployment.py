@@ -26,7 +26,8 @@ class Deployment:
         self.array = LinearArray(**settings.array.model_dump())
         self.obstacles = tuple(Obstacle(**each.model_dump()) for each in settings.obstacles)
         book = settings.codebook
-        sines = np.linspace(*np.sin(book.angle_rad), book.num_angles or self.array.num_elements)
+        low, high = np.sin(book.angle_rad)
+        sines = np.linspace(low, high, book.num_angles or self.array.num_elements)
         steps = np.arange(book.num_curvatures) * 2 - (book.num_curvatures - 1)
         self.codebook = AiryCodebook(
             self.array,

@@ -127,7 +127,7 @@ def _invert(
             re += row[0, k] * sweep[0, k] - row[1, k] * sweep[1, k]
             im += row[0, k] * sweep[1, k] + row[1, k] * sweep[0, k]
         channel[0, n], channel[1, n] = re, im
-        energy += re * re + im * im
+        energy += float(re * re + im * im)
     return channel, noise, _support(power, noise), _bound(channel, noise * noise_gain), energy
 
 
@@ -177,4 +177,4 @@ def _bound(channel: Floats, noise: float) -> float:
         for n in range(start, stop):
             energy += channel[0, n] ** 2 + channel[1, n] ** 2 - noise
         total += np.sqrt(max(energy, 0.0) * (stop - start))
-    return total * total / size + noise
+    return float(total * total / size + noise)

@@ -161,7 +161,7 @@ class Proposer:
 
     @cached_property
     def _sizes(self) -> Floats:
-        return (self.array.gains / np.sqrt(self.array.num_elements)).astype(np.float32)
+        return np.asarray(self.array.gains / np.sqrt(self.array.num_elements), np.float32)
 
     def _codewords_for(self, belief: Belief, bounds: Floats, wanted: Wanted) -> tuple[Ints, Offer]:
         mode_bounds = self._bounds(belief.modes)

@@ -37,7 +37,7 @@ class Readings:
         heard = amplitudes > 0
         if not heard.all():
             amplitudes = amplitudes.copy()
-            amplitudes[~heard] = _thresholds(amplitudes[heard], np.cumsum(heard)[~heard])
+            amplitudes[~heard] = _thresholds(amplitudes[heard], np.cumsum(heard, dtype=int)[~heard])
             values = np.where(heard, amplitudes, amplitudes / 3)
         least_noise = max(_LEAST_NOISE, sweep.noise_power or 0.0)
         # Most probes miss the receiver, and a third of noise powers lie below 0.4 of their mean.
