@@ -8,20 +8,20 @@ from thzbeam_cli.terminal import print_table
 
 def print_still(tables: Iterable[dict[str, Any]]) -> None:
     """Comparisons on links that stand still."""
-    header = ("Scheme", "From", "Radio reports", "Gain", "Within 1 dB", "Probes", "Rounds")
+    header = ("Scheme", "From", "Radio reports", "Gain", "Within 1 dB", "Probes")
     for table in tables:
         rows = (
             (
                 *(row["scheme"], row["origin"], row["reports"]),
                 *(f"{row['gain_ratio']:.2f}", f"{row['within_1db']:.0%}"),
-                *(f"{row['mean_probes']:,.0f}", f"{row['mean_rounds']:.1f}"),
+                f"{row['mean_probes']:,.0f}",
             )
             for row in table["schemes"]
         )
         title = f"{table['profile']}: {table['condition']}, {table['num_links']} links"
         print_table(title, header, rows)
-    print("Gain is the mean over that of a noise-free exhaustive sweep; free beams can pass 1.")
-    print("Probes are the whole overhead of one training, the sweep of its candidates included.")
+    print("Gain: mean, over a noise-free exhaustive sweep's. Free beams can pass 1.")
+    print("Probes: the mean overhead of a training, the sweep of its candidates included.")
 
 
 def print_living(summary: dict[str, Any]) -> None:
@@ -43,14 +43,14 @@ def print_living(summary: dict[str, Any]) -> None:
     )
     counts = ("num_trainings", "num_mended_by_recent", "num_unsure_sweeps")
     print_table(
-        "What each gNB did",
-        ("Scheme", "From", "Radio reports", "Trainings", "Mended by recent", "Unsure, swept"),
+        "How each gNB mended its links",
+        ("Scheme", "From", "Radio reports", "Trainings", "Recent beam", "Sweeps"),
         (
             (row["scheme"], row["origin"], row["reports"], *(str(row[name]) for name in counts))
             for row in rows
         ),
     )
-    print("Gain is the mean over that of the best codeword at each moment; free beams can pass 1.")
+    print("Gain: mean, over the best codeword's at each moment. Free beams can pass 1.")
     for row in rows:
         if count := row["num_offline_searches"]:
             print(f"{row['scheme']}: the service was down, so {count} searches were made locally.")

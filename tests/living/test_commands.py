@@ -51,8 +51,8 @@ def test_the_demo_compares_both_papers_without_torch_and_keeps_what_is_there(tmp
     output = json.loads(result.stdout)
     known, unknown, exact, noisy = map(by_scheme, output["comparisons"])
     assert (known["airy-bs"]["mean_probes"], known["airy-dl"]["mean_probes"]) == (130_050, 300)
-    assert known["airy-dl"]["reports"] == "complex samples"
-    assert known["compact"]["reports"] == "powers, 1 dB steps"
+    assert known["airy-dl"]["reports"] == "complex IQ"
+    assert known["compact"]["reports"] == "1 dB powers"
     assert unknown["compact"]["gain_ratio"] > unknown["airy-dl"]["gain_ratio"]
     assert exact["exhaustive"]["gain_ratio"] == pytest.approx(1)
     assert exact["incept-resnet"]["mean_probes"] == 4
@@ -91,7 +91,7 @@ def test_a_loop_outlives_its_service_and_sums_up_on_a_signal(scenario, tmp_path)
         remote = ["--url", server.url, "--profile", "remote-only"]
         still = run("emulate", *remote, "--links=2", "--scheme=matched").stdout
         assert "remote-only: its own room" in still
-        assert "complex samples" in still
+        assert "complex IQ" in still
         with subprocess.Popen(
             [*THZBEAM, "emulate", scenario, *remote, "--loop"],
             stdout=subprocess.PIPE,

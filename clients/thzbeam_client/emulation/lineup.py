@@ -15,7 +15,7 @@ def origin_of(scheme: str) -> str:
 def describe_radio(radio: RadioModel) -> str:
     """What a radio reports of each probe, in a few words."""
     if radio.report == "iq":
-        return "complex samples"
+        return "complex IQ"
     if radio.report == "nr":
-        return "4 strongest powers"
-    return f"powers, {radio.power_step_db:g} dB steps" if radio.power_step_db else "exact powers"
+        return "4 best powers"
+    return f"{radio.power_step_db:g} dB powers" if radio.power_step_db else "exact powers"

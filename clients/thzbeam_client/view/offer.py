@@ -83,7 +83,10 @@ def _room(name: str, settings: AirySettings) -> dict[str, Any]:
     if name == picture.PROFILE:
         obstacles, point_m = [picture.OBSTACLE], picture.RECEIVER_M
     else:
-        obstacles, point_m = [*deployment.obstacles], (0.6 * settings.coverage.x_m[1], 0.0)
+        obstacles, point_m = (
+            [*deployment.obstacles],
+            (round(0.6 * settings.coverage.x_m[1], 3), 0.0),
+        )
     return {
         "aperture_m": deployment.array.aperture_m,
         "close_window": asdict(window_of(settings, whole_room=False)),

@@ -9,7 +9,7 @@ import { ask, call, latest, offerRadios, offerSchemes, radioOf, remember } from 
 const SWEEP_RANGE_DB = 45;
 
 function describe({ angle_rad, distance_m, curvature_per_m }) {
-  if (angle_rad === undefined) return "free phases";
+  if (angle_rad === undefined) return "per-element phases";
   const bend = curvature_per_m ? `, curvature ${fixed(curvature_per_m)} /m` : "";
   return `${fixed(angle_rad, 3)} rad, focus ${fixed(distance_m)} m${bend}`;
 }
@@ -159,7 +159,7 @@ export class BeamTab {
     const names = free ? ["Beam"] : ["Angle (rad)", "Focus (m)", "Curvature (1/m)"];
     const rows = candidates.map((beam) => [
       beam.rank,
-      ...(free ? ["free phases"] : [fixed(beam.angle_rad, 3), fixed(beam.distance_m), fixed(beam.curvature_per_m)]),
+      ...(free ? ["per-element phases"] : [fixed(beam.angle_rad, 3), fixed(beam.distance_m), fixed(beam.curvature_per_m)]),
       fixed(beam.reported_db),
       fixed(beam.gain_db),
     ]);
