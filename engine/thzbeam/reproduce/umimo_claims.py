@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from thzbeam.arrays import Floats
 from thzbeam.reproduce.report import Claim, Row, column, labelled, select
 from thzbeam.reproduce.umimo_gains import CIRCLE, EXACT, NOISY, SECTOR
 
@@ -50,8 +51,8 @@ def _convergence(rows: Sequence[Row]) -> Iterator[Claim]:
 
 
 def _distance(rows: Sequence[Row]) -> Iterator[Claim]:
-    def power_db(scheme: str) -> list[float]:
-        return column(select(rows, scheme=scheme, num_elements=256), "power_db").tolist()
+    def power_db(scheme: str) -> Floats:
+        return column(select(rows, scheme=scheme, num_elements=256), "power_db")
 
     best, network = power_db("exhaustive"), power_db("incept-resnet")
     yield Claim(

@@ -1,6 +1,6 @@
 """The numbers behind the UM-MIMO paper's Table II and Figures 4 and 5."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import log, log2
 from typing import cast
@@ -37,7 +37,7 @@ _LOSSES = np.linspace(0, 1, 41)
 _SEED = 2004
 
 # Table II, for the branching and the RF chains that each built-in scheme uses.
-_FORMULAS = {
+_FORMULAS: dict[str, tuple[str, Callable[[int], float]]] = {
     "exhaustive": ("N^2", lambda n: n**2),
     "one-side": ("2 N", lambda n: 2 * n),
     "adaptive": ("4 log2 N", lambda n: 4 * log2(n)),

@@ -38,9 +38,8 @@ def _sine(x: F) -> F:
     """`|sin(pi x)|` to 1e-5."""
     x = abs(x - np.rint(x))
     square = x * x
-    return x * (
-        F(3.141582) + square * (F(-5.167143) + square * (F(2.541899) - F(0.554636) * square))
-    )
+    tail = F(2.541899) - F(0.554636) * square
+    return F(x * (F(3.141582) + square * (F(-5.167143) + square * tail)))
 
 
 @kernel

@@ -28,7 +28,7 @@ def first_layer_powers(evidence: Evidence) -> Floats | None:
     reports = dict(zip(evidence.probes, evidence.powers_db, strict=True))
     if not all(probe in reports for probe in FIRST_LAYER):
         return None
-    return 10 ** (np.array([reports[probe] for probe in FIRST_LAYER]).reshape(2, 2) / 10)
+    return np.array([10 ** (reports[probe] / 10) for probe in FIRST_LAYER]).reshape(2, 2)
 
 
 def missing_first_layer(evidence: Evidence, num_left: int, method: str) -> list[Probe]:

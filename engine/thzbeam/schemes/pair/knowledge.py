@@ -15,12 +15,12 @@ _OUTSIDE_SECTOR = 1e-4
 def cumulative_prior(end: End, sector_rad: list[float], most_elements: int) -> Floats:
     """The chance of a cosine below each edge of a grid over [-1, 1], its size a power of two."""
     edges = np.linspace(-1, 1, _STEPS_PER_CODEWORD * 2 ** (most_elements - 1).bit_length() + 1)
-    reach = float(end.cosine(np.pi / 2))
+    (lowest, highest), reach = sector_rad, float(end.cosine(np.pi / 2))
     total = np.zeros(len(edges))
     # Elements more than half a wavelength apart fold several angles onto one cosine.
     folds = int((reach + 1) // 2)
     for turn in range(-folds, folds + 1):
-        total += np.arcsin(np.clip((edges + 2 * turn) / reach, -1, 1)).clip(*sector_rad)
+        total += np.arcsin(np.clip((edges + 2 * turn) / reach, -1, 1)).clip(lowest, highest)
     inside = (total - total[0]) / max(total[-1] - total[0], 1e-300)
     return np.asarray((1 - _OUTSIDE_SECTOR) * inside + _OUTSIDE_SECTOR * (edges + 1) / 2)
 

@@ -22,7 +22,21 @@ DRAWN_LEVEL, DRAWN_VARIANCE, DRAWN_SCATTER = 2, 3, 4
 _WITHIN = 10**-0.1
 _PLASTIC = 1.324717957244746
 _STRIDE = 197
+_FLAT_PRIOR_WIDTH = 0.01
 _LEAST_SPREAD = 0.05
+
+
+@kernel
+def _quantile(prior: Floats, start: float, width: float, part: float) -> float:
+    """The cosine below which lies `part` of the prior's mass in a cell's side."""
+    scale = 0.5 * (len(prior) - 1)
+    low = int((start + 1) * scale + 0.5)
+    high = low + int(width * scale + 0.5)
+    wanted = prior[low] + part * (prior[high] - prior[low])
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if prior[middle] <= wanted else (low, middle)
+    return float((low + (wanted - prior[low]) / (prior[high] - prior[low])) / scale - 1)
 
 
 @kernel
@@ -37,24 +51,20 @@ def draw(cells: Floats, priors: Floats) -> tuple[Floats, float]:
             total += np.exp(cells[n, LOG_MASS] - heaviest)
         running[n] = total
     draws = np.empty((5, NUM_DRAWS), np.float32)
-    n, num_steps = 0, priors.shape[1] - 1
+    n = 0
     for d in range(NUM_DRAWS):
         while running[n] < (d + 0.5) / NUM_DRAWS * total:
             n += 1
         column = d * _STRIDE % NUM_DRAWS
         for side in range(2):
-            # Roberts' sequence fills the cell evenly, in proportion to the prior.
+            # Roberts' sequence fills the cell evenly.
             part = 0.5 + d / (_PLASTIC * _PLASTIC if side else _PLASTIC)
-            width = cells[n, WIDTH + side]
-            low = int((cells[n, COSINE + side] + 1 - 0.5 * width) * 0.5 * num_steps + 0.5)
-            high = low + int(0.5 * width * num_steps + 0.5)
-            prior = priors[side]
-            wanted = prior[low] + (part - int(part)) * (prior[high] - prior[low])
-            while high - low > 1:
-                middle = (low + high) // 2
-                low, high = (middle, high) if prior[middle] <= wanted else (low, middle)
-            step = low + (wanted - prior[low]) / (prior[high] - prior[low])
-            draws[side, column] = 2 * step / num_steps - 1
+            part, width = part - int(part), cells[n, WIDTH + side]
+            start = cells[n, COSINE + side] - 0.5 * width
+            if width < _FLAT_PRIOR_WIDTH:
+                draws[side, column] = start + part * width
+            else:
+                draws[side, column] = _quantile(priors[side], start, width, part)
         draws[DRAWN_LEVEL, column] = cells[n, LEVEL]
         draws[DRAWN_VARIANCE, column] = cells[n, LEVEL_VARIANCE]
         draws[DRAWN_SCATTER, column] = cells[n, SCATTER]
