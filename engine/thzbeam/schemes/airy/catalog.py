@@ -44,4 +44,8 @@ CATALOG = {
         "Powers of compact probes, then up to 8 free beams",
         partial(_from_powers, probe_set="compact", beams="free", top=8),
     ),
+    "compact-48": Listing(
+        "As compact, but it stops at 48 probes: for links that move",
+        partial(_from_powers, probe_set="compact", beams="free", top=8, max_probes=48),
+    ),
 }

@@ -22,7 +22,7 @@ _LEAST_RISE = 0.005
 _SHADOW_DOUBT = 4.0
 _SURE_DETECTION = 5.0
 _NUM_RANKED = 64
-_CODEWORDS_PER_MODE = 12
+_CODEWORDS_PER_MODE = 16
 
 
 @dataclass(frozen=True)
@@ -168,7 +168,7 @@ class Proposer:
         reach = np.zeros(len(mode_bounds))
         ranked = []
         for mode in sorted({0, *belief.owners.tolist()}):
-            count = max(_CODEWORDS_PER_MODE, wanted.count // (2 if mode else 1))
+            count = _CODEWORDS_PER_MODE if mode else max(_CODEWORDS_PER_MODE, wanted.count)
             found = self.search.find(
                 belief.modes[mode], belief.spans[mode], mode_bounds[mode], count
             )

@@ -28,11 +28,13 @@ POWER_CALIBRATION_FILE = "confidence-power.npy"
 
 _DEFAULT_TOP = 45
 _DEFAULT_MAX_PROBES = 255
-_DISTRUST = 0.7
+# Chances that flawed phases have spoilt an answer: accept a mending, warn, use the powers.
 _TRUST = 0.05
-_WARINESS = 4.0
+_SUSPICION = 0.3
+_DISTRUST = 0.75
+_WARINESS = 1.5
 _BAD_PHASES = (
-    "iq: the phases look conjugated, drifting or referred to another element; "
+    "iq: the phases may be conjugated, drifting or referred to another element; "
     "check phase_reference and the radio's coherence"
 )
 
@@ -111,9 +113,9 @@ class AiryResponder:
         if request.phase_reference == "first":
             iq = self._proposer.matched.centred(iq)
         answer, corrupt = self._trusting(request, iq, sweep.noise_power, wanted)
-        if corrupt < _DISTRUST:
+        if corrupt < _SUSPICION:
             return answer
-        if request.method != "auto":
+        if corrupt < _DISTRUST or request.method != "auto":
             return answer | {"warning": _BAD_PHASES}
         for cause, mended in self._mendings(request, iq):
             answer, corrupt = self._trusting(request, mended, sweep.noise_power, wanted)

@@ -1,0 +1,36 @@
+"""The fitted channel model against the simulator, and calibration against known odds."""
+
+import numpy as np
+
+from thzbeam import Obstacle, Scene
+from thzbeam.schemes.airy import shadow_model as model
+from thzbeam.schemes.airy.atoms import Atoms
+from thzbeam.schemes.calibration import Calibration
+
+
+def likeness(row, atoms, channel):
+    planes = model.channels_of(row[None], atoms.aperture)[0]
+    modelled = planes[0] + 1j * planes[1]
+    return abs(np.vdot(modelled, channel)) / np.linalg.norm(modelled) / np.linalg.norm(channel)
+
+
+def test_the_model_is_the_simulators_knife_edge(paper_deployment):
+    atoms, array = Atoms(paper_deployment), paper_deployment.array
+    half_m, (x_m, y_m), along = array.aperture_m / 2, (2.0, 0.8), 0.3
+    distance_m = np.hypot(x_m, y_m)
+    row = np.zeros(model.ROW_SIZE)
+    row[[model.SINE, model.NEARNESS, model.CONSTANT]] = y_m / distance_m, half_m / distance_m, 1
+    assert likeness(row, atoms, Scene(100e9, 255).channel([x_m, y_m])[0]) > 0.9999
+
+    width_m = np.sqrt(array.wavelength_m / 2 * distance_m * along / (1 - along)) * distance_m / x_m
+    row[[model.LOW_LOG_WIDTH, model.LOW_WEIGHT, model.CONSTANT]] = np.log(width_m / half_m), 1, 0
+    screen = Obstacle(along * x_m, along * y_m - 5, 1e-4, 10)
+    assert likeness(row, atoms, Scene(100e9, 255, [screen]).channel([x_m, y_m])[0]) > 0.995
+
+
+def test_calibration_recovers_known_odds(rng):
+    features = rng.uniform(-3, 3, (4000, 2))
+    outcomes = rng.random(4000) < 1 / (1 + np.exp(-2 * features[:, 0]))
+    calibration = Calibration.fit(features, 1.0 * outcomes[:, None], rng)
+    got = [calibration(np.array([x, 0.5]))[0] for x in (-1.0, 0.0, 1.0, 1e9)]
+    np.testing.assert_allclose(got, [0.119, 0.5, 0.881, 0.998], atol=0.05)
