@@ -17,7 +17,7 @@ from thzbeam_cli.terminal import track
 from thzbeam_client import BeamClient
 from thzbeam_client.emulation.living import Emulation
 from thzbeam_client.emulation.outputs import check_outputs, write_outputs
-from thzbeam_client.emulation.scenario import read_scenario
+from thzbeam_client.emulation.scenario import Scenario, read_scenario
 from thzbeam_client.emulation.still import compare_still
 
 Service = AbstractContextManager[str]
@@ -32,6 +32,7 @@ class Request:
     scenario: str
     profile: str | None
     schemes: Sequence[str]
+    latency_s: float | None
     seed: int
     num_runs: int | None
     """None repeats it until a signal arrives."""
@@ -58,8 +59,11 @@ def emulate_still(
 def emulate_living(service: Service, request: Request) -> dict[str, Any]:
     """The summary of every run, up to a signal if one arrives."""
     scenario = read_scenario(request.scenario)
-    if request.profile:
-        scenario = scenario.model_copy(update={"profile": request.profile})
+    fields = scenario.model_dump()
+    fields["profile"] = request.profile or scenario.profile
+    if request.latency_s is not None:
+        fields["timing"]["latency_s"] = request.latency_s
+    scenario = Scenario.of(**fields)
     if request.out:
         check_outputs(request.out, overwrite=request.overwrite)
     # A link cannot wait out retries: the gNB has its own search to fall back on.

@@ -1,6 +1,7 @@
 """The tables that `demo` and `emulate` print."""
 
 from collections.abc import Iterable
+from statistics import fmean
 from typing import Any
 
 from thzbeam_cli.terminal import print_table
@@ -51,6 +52,8 @@ def print_living(summary: dict[str, Any]) -> None:
         ),
     )
     print("Gain: mean, over the best codeword's at each moment. Free beams can pass 1.")
+    if latencies_s := [row["mean_latency_s"] for row in rows if row["mean_latency_s"]]:
+        print(f"A call to the service cost {1e3 * fmean(latencies_s):.1f} ms on average.")
     for row in rows:
         if count := row["num_offline_searches"]:
             print(f"{row['scheme']}: the service was down, so {count} searches were made locally.")

@@ -19,9 +19,6 @@ MOVING = """
 duration_s = 0.4
 schemes = ["compact"]
 
-[timing]
-latency_s = 0.001
-
 [[ues]]
 path = [{ x_m = 2.0, y_m = 0.5 }, { time_s = 0.4, x_m = 2.0, y_m = 0.54 }]
 """
@@ -64,7 +61,7 @@ def test_the_demo_compares_both_papers_without_torch_and_keeps_what_is_there(tmp
 
 def test_a_scenario_gives_json_and_files_that_agree(service_url, scenario, tmp_path):
     arguments = ("emulate", scenario, "--url", service_url, "--out", tmp_path / "out")
-    summary = json.loads(run(*arguments, "--json").stdout)
+    summary = json.loads(run(*arguments, "--json", "--latency-s=0.001").stdout)
     assert summary == json.loads((tmp_path / "out/summary.json").read_text())
     with (tmp_path / "out/timeline.csv").open() as file:
         rows = list(csv.DictReader(file))
@@ -74,6 +71,7 @@ def test_a_scenario_gives_json_and_files_that_agree(service_url, scenario, tmp_p
     )
     figures = by_scheme(summary)["compact"]
     assert len(rows) == 40
+    assert figures["mean_latency_s"] == pytest.approx(0.001)
     assert figures["gain_ratio"] == pytest.approx(gain / best, rel=1e-3)
     assert figures["gain_ratio"] > 0.6
     assert figures["num_trainings"] > 1
@@ -116,6 +114,7 @@ def test_a_loop_outlives_its_service_and_sums_up_on_a_signal(scenario, tmp_path)
         (["emulate", "--url", "NOWHERE"], "127.0.0.1"),
         (["view", "--port=0", "--url", "NOWHERE"], "127.0.0.1"),
         (["emulate", "jogger"], "one of outdoor, shadow, walker"),
+        (["emulate", "walker", "--latency-s=nan"], "timing.latency_s"),
         (["emulate", "--loop"], "need a scenario"),
         (["emulate", "outdoor", "--scheme=compact", "--url", "SERVICE"], "has no scheme compact"),
     ],

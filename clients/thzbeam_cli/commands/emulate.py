@@ -35,6 +35,9 @@ def emulate(
     ] = None,
     runs: Annotated[int, typer.Option(min=1, help="Play a scenario on this many seeds.")] = 1,
     loop: Annotated[bool, typer.Option("--loop", help="Repeat it until a signal arrives.")] = False,
+    latency_s: Annotated[
+        float | None, typer.Option(help="Charge each call to the service this, not what it took.")
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save its summary and timeline here.")
     ] = None,
@@ -49,14 +52,18 @@ def emulate(
 
     service = service_at(url, profiles)
     if scenario is None:
-        if loop or out or runs > 1:
-            raise InputError("--loop, --runs and --out need a scenario, such as walker")
+        if loop or out or runs > 1 or latency_s is not None:
+            raise InputError(
+                "--loop, --runs, --latency-s and --out need a scenario, such as walker"
+            )
         names = [profile] if profile else PROFILES
         tables = emulate_still(service, names, scheme or (), links or NUM_LINKS, seed)
         print_json({"comparisons": tables}) if json else print_still(tables)
         return
     if links or (loop and runs > 1):
         raise InputError("with a scenario, give --runs or --loop, not both, and no --links")
-    request = Request(scenario, profile, scheme or (), seed, None if loop else runs, out, overwrite)
+    request = Request(
+        scenario, profile, scheme or (), latency_s, seed, None if loop else runs, out, overwrite
+    )
     summary = emulate_living(service, request)
     print_json(summary) if json else print_living(summary)

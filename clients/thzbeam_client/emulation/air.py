@@ -32,6 +32,7 @@ class Air:
     ) -> None:
         self.now_s = 0.0
         self.bursts: list[Burst] = []
+        self.latencies_s: list[float] = []
         self._trace, self._timing, self._model, self._rng = trace, timing, model, rng
         snr = np.inf if model.snr_db is None else 10 ** (model.snr_db / 10)
         self._noise_power = trace.snr_references / snr
@@ -58,7 +59,8 @@ class Air:
             return scheme.step(rounds)
         finally:
             stated_s = self._timing.latency_s
-            self.now_s += perf_counter() - started if stated_s is None else stated_s
+            self.latencies_s.append(perf_counter() - started if stated_s is None else stated_s)
+            self.now_s += self.latencies_s[-1]
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,13 @@
 from thzbeam.physics.radio import RadioModel
 
 _PAPERS = ("airy-dl", "focus-dl", "incept-resnet")
-_OURS = ("matched", "compact", "compact-codewords", "dft-powers", "first-layer", "posterior")
+_OURS = ("matched", "compact", "dft-powers", "first-layer", "posterior")
 ORIGINS = ("baseline", "paper", "ours")
 
 
 def origin_of(scheme: str) -> str:
     """One of `ORIGINS`."""
-    return "ours" if scheme in _OURS else "paper" if scheme in _PAPERS else "baseline"
+    return "ours" if scheme.startswith(_OURS) else "paper" if scheme in _PAPERS else "baseline"
 
 
 def describe_radio(radio: RadioModel) -> str:

@@ -25,7 +25,7 @@ from thzbeam_client.emulation.sweep import NarrowingSweep
 from thzbeam_client.emulation.timeline import Run, Tally, Timeline
 from thzbeam_client.emulation.trace import Trace, trace_of
 
-_DEFAULT_SCHEMES = ("compact", "airy-dl", "matched", "posterior", "tree")
+_DEFAULT_SCHEMES = ("compact-48", "compact", "airy-dl", "posterior", "tree")
 _FRAMES_PER_TURN = 10
 
 

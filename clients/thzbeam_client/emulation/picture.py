@@ -48,7 +48,7 @@ def save_beam_picture(endpoints: Endpoints, path: Path, seed: int) -> Path:
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
     while path.exists():
         path = next(numbered)
-    with save_figure(path, (7.2, 4.3)) as figure:
+    with save_figure(path, (6.8, 4.3)) as figure:
         panels = figure.subplots(len(beams), sharex=True)
         for axes, (title, beam) in zip(panels, beams.items(), strict=True):
             portrait = snapshot.portray(beam, _WINDOW)

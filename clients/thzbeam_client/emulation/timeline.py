@@ -29,6 +29,8 @@ class Timeline:
     air_shares: dict[Purpose, Floats]
     """The share of each frame that probes took."""
     events: list[Event]
+    latencies_s: list[float]
+    """Of each call to the service."""
     switches: list[list[tuple[float, Beams]]]
     """For each UE, when each beam came into use."""
 
@@ -47,7 +49,7 @@ class Timeline:
             for purpose in get_args(Purpose)
         }
         events = [event for event in gnb.events if event.time_s <= edges_s[-1]]
-        return cls(gain, shares, events, [link.switches for link in gnb.links])
+        return cls(gain, shares, events, gnb.air.latencies_s, [link.switches for link in gnb.links])
 
     @property
     def training_share(self) -> Floats:
@@ -114,6 +116,8 @@ class Tally:
             "blocked": run.blockage_ratio.sum(),
             "throughput": run.throughput_bit_per_s(scheme).sum(),
             "recovery_s": sum(recoveries_s),
+            "latency_s": sum(timeline.latencies_s),
+            "calls": len(timeline.latencies_s),
             "recoveries": len(recoveries_s),
         }
         for purpose, shares in timeline.air_shares.items():
@@ -138,6 +142,7 @@ class Tally:
             "sweep_share": mean["sweep"],
             "watch_share": mean["watch"],
             "throughput_bit_per_s": mean["throughput"],
+            "mean_latency_s": sums["latency_s"] / sums["calls"] if sums["calls"] else None,
             "num_trainings": self._events["train"],
             "num_mended_by_recent": self._events["recent"],
             "num_unsure_sweeps": self._events["sweep"],
