@@ -21,7 +21,7 @@ _FILES = (
 )
 _PER_LINK = (
     *("gain", "exhaustive_gain", "loss_db", "hit_rank"),
-    *("num_probes", "num_rounds", "compute_s", "confidence"),
+    *("num_probes", "num_rounds", "compute_s"),
 )
 
 
@@ -82,11 +82,12 @@ def write_numbers(folder: Path, document: Mapping[str, Any], results: Sequence[R
     facts = list(results[0].record.scores[0].facts)
     write_csv(
         folder / "links.csv",
-        ("scheme", "snr_db", "link", *_PER_LINK, *facts),
+        ("scheme", "snr_db", "link", *_PER_LINK, "confidence", *facts),
         (
             (
                 *(each.scheme, each.radio.snr_db, number),
                 *(getattr(score, name) for name in _PER_LINK),
+                None if np.isnan(score.confidence) else score.confidence,
                 *(score.facts[name] for name in facts),
             )
             for each in results

@@ -23,6 +23,7 @@ _COLOURS = {
     "matched": "#E69F00",
     "compact": "#009E73",
     "compact-codewords": "#8FB339",
+    "compact-48": "#2B7FD4",
     "dft-powers": "#6A3D9A",
     "exhaustive": "#000000",
     "tree": "#0072B2",

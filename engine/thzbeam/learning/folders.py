@@ -8,14 +8,14 @@ from typing import Any
 
 from thzbeam.errors import InputError
 
-_STAMP = "made-with.json"
+STAMP = "made-with.json"
 
 
 def claim_folder(
     folder: Path, settings: Mapping[str, Any], advice: str = "delete it or choose another folder"
 ) -> None:
     """Stamp a new folder with the JSON `settings` of its work; refuse one made with others."""
-    stamp, wanted = folder / _STAMP, json.loads(json.dumps(settings))
+    stamp, wanted = folder / STAMP, json.loads(json.dumps(settings))
     if not stamp.exists():
         if folder.exists() and any(folder.glob("[!.]*")):
             raise InputError(f"{folder} holds other files; choose a new or empty folder")

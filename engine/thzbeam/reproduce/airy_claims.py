@@ -59,6 +59,9 @@ def _complexity(rows: Sequence[Row]) -> Iterator[Claim]:
 
 def _table(rows: Sequence[Row]) -> Iterator[Claim]:
     table = labelled("Table I", rows)
+    count, least = rows[0]["num_train_samples"], paper.NUM_TRAIN_SAMPLES
+    subject = f"{table}: training samples for each network"
+    yield Claim(subject, f"over {least:,}", f"{count:,.0f}", count > least)
     free = {}
     for beam, network in paper.DRAWN_NETWORKS.items():
         row = select(rows, beam=beam, height_m=0.0, method=network)[0]

@@ -32,18 +32,24 @@ _NETWORKS = {"ampbt-ew": "AMPBT-Net, EW", "ampbt-dwa": "AMPBT-Net, DWA", "spbt":
 
 def draw_all(report: Report, rows: Mapping[str, Sequence[Row]]) -> None:
     """Write the figures as PNG and the table as Markdown."""
+    size = f"{rows['table-1'][0]['num_train_samples']:,.0f} samples"
     for number in _FIGURES:
+        bundled = ["airy-dl"] if report.quick and number != 9 else []
+        names = NAMES | {
+            scheme: f"{NAMES[scheme]}, {'bundled' if scheme in bundled else size}"
+            for scheme in ("airy-dl", "focus-dl")
+        }
         name = f"figure-{number:02}"
-        save_panels(report.path(f"{name}.png"), [_panel(number, rows[name])])
+        save_panels(report.path(f"{name}.png"), [_panel(number, rows[name], names)])
     _draw_map(report, rows["figure-11"])
     report.path("table-1.md").write_text(_table(rows["table-1"]), encoding="utf-8")
 
 
-def _panel(number: int, rows: Sequence[Row]) -> Panel:
+def _panel(number: int, rows: Sequence[Row], names: Mapping[str, str]) -> Panel:
     subject, x_name, x_label, y_name, y_label = _FIGURES[number]
     marker = "o" if number in (5, 7, 9) else ""
     curves = []
-    for scheme, name in NAMES.items():
+    for scheme, name in names.items():
         own = select(rows, scheme=scheme)
         x, y = column(own, x_name), column(own, y_name)
         if number == 10:  # A finished scheme keeps its beam.

@@ -35,6 +35,7 @@ COMPLEXITY = {
 }
 """Each part's name, parameters and billions of multiplies, without the heads."""
 
+NUM_TRAIN_SAMPLES = 32_000
 REACH_M = 8.5
 MEDIAN_GAINS_DB = {"airy-bs": 13.5, "focus-bs": 12.9}
 

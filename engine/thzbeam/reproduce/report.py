@@ -1,6 +1,7 @@
 """The output of one reproduction: resumable tables, figures, and the paper's claims."""
 
 import csv
+import re
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ import numpy as np
 from thzbeam.arrays import Floats
 from thzbeam.errors import InputError
 from thzbeam.files.tables import write_csv
-from thzbeam.learning.folders import claim_folder, replacing
+from thzbeam.learning.folders import STAMP, claim_folder, replacing
 
 STORED = Path(__file__).parent / "stored"
 CLAIM_COLUMNS = ("Claim", "Paper", "Ours", "Verdict")
@@ -48,14 +49,14 @@ class Report:
     ) -> Self:
         """Start a run, or resume one with the same JSON `settings`, such as models' versions."""
         report = cls(paper, out, quick)
-        kinds = ("figure", "table", "summary")
-        earlier = [path for kind in kinds for path in out.glob(f"{paper}-{kind}*.*")]
+        ours = re.compile(rf"{paper}-(figure-[\w-]+|table-[\w-]+|summary)\.(csv|md|png)")
+        earlier = [path for path in out.glob("*") if ours.fullmatch(path.name)]
         if overwrite:
             for path in earlier:
                 path.unlink()
-            if report.work.exists():
+            if (report.work / STAMP).exists():
                 shutil.rmtree(report.work)
-        elif earlier and not report.work.exists():
+        elif earlier and not (report.work / STAMP).exists():
             raise InputError(f"{earlier[0]} exists; choose another --out or pass --overwrite")
         claim_folder(report.work, {"quick": quick, **settings}, "pass --overwrite or another --out")
         return report
