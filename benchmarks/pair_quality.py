@@ -1,6 +1,6 @@
 """Gain, probes, confidence and cost of `/umimo/beampair`, for docs/results/beam-pairs.md.
 
-Usage: python benchmarks/pair_quality.py [--links 1000] [--seed 1] [--plot FILE] [PART ...]
+Usage: python benchmarks/pair_quality.py [--links 600] [--seed 1] [--plot FILE] [PART ...]
 """
 
 import argparse
@@ -158,7 +158,7 @@ def time_steps(profile: Profile[PairSettings], seed: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=PARTS)
-    parser.add_argument("--links", type=int, default=1000, help="half of them outside main")
+    parser.add_argument("--links", type=int, default=600, help="half of them outside main")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--plot", type=Path)
     args = parser.parse_args()

@@ -156,3 +156,14 @@ def test_a_fixed_beam_table_is_asked_for_its_codewords_only(make_profile):
     for beam in (m[end] for air in airs for m in air.measured for end in ("tx", "rx")):
         assert beam["elements"].bit_count() == 1
         assert (beam["cosine"] + 1) * beam["elements"] % 2 == 1
+
+
+def test_a_path_too_weak_to_rule_out_a_stronger_one_is_doubted(predictor):
+    near = [{"tx": NARROW[t], "rx": NARROW[r]} for t in (152, 153, 154) for r in (39, 40, 41)]
+    confidences = []
+    for snr_db in (-10, 20):
+        air = Air(0, snr_db)
+        air.aim([[0.2], [-0.683]])
+        assert air.align(predictor, [{"tx": OMNI, "rx": OMNI}, *near], max_probes=10).right
+        confidences.append(air.answer.confidence)
+    assert confidences[0] < 0.9 < confidences[1]

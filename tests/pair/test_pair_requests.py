@@ -131,3 +131,10 @@ def test_refusals_name_the_field(predictor, fields, words):
 def test_a_profile_without_the_network_says_so(make_profile):
     with pytest.raises(InputError, match="no incept-resnet; use one of auto"):
         Predictor([make_profile()]).beam_pair(profile="own", method="incept-resnet")
+
+
+def test_exact_powers_printed_to_two_decimals_still_get_the_mirrors(predictor):
+    printed = {"tx_power_db": [-63.85, -57.99], "rx_power_db": [-57.42, -67.19]}
+    answer = predictor.beam_pair(profile=NAME, power_step_db=0, **printed)
+    assert (answer.method, answer.tx.index, answer.rx.index) == ("first-layer", 230, 38)
+    assert len(answer.next_probes) == 4

@@ -22,7 +22,7 @@ PROFILES = ("umimo-64", "umimo-128", "umimo-256")
 class Size:
     """How many cases each figure rests on."""
 
-    num_links: int = 500
+    num_links: int = 250
     """For each curve of Figure 5."""
     num_links_per_distance: int = 100
     num_epochs: int = 25
@@ -30,7 +30,7 @@ class Size:
 
 
 FULL = Size()
-QUICK = Size(num_links=150, num_links_per_distance=50)
+QUICK = Size(num_links=100, num_links_per_distance=50)
 
 
 def run(report: Report, workers: Workers, track: Track, size: Size | None = None) -> list[Claim]:

@@ -16,7 +16,11 @@ from thzbeam.schemes.pair.deployment import ends_of
 from thzbeam.schemes.pair.evidence import FIRST_LAYER, Evidence, Probe
 from thzbeam.schemes.pair.verdict import Ranked, Verdict
 
-_EXACT = 2e-4
+EXACT = 2e-4
+"""An `error` too small for noise to give by chance."""
+NEARLY_EXACT = 3e-3
+"""The `error` of exact powers printed to 0.01 dB, which a probe of the pair must confirm."""
+
 _AGREES_DB = 0.5
 _SURE = 0.99
 _MOST_PROBES = 8
@@ -68,17 +72,21 @@ class FirstLayer:
         ]
         self._tx_gain = 2.0 if self._ends.tx.cuts_power else 1.0
 
-    def is_exact(self, evidence: Evidence) -> bool:
-        """Whether the reports are free of rounding and noise, as far as they can show.
+    def error(self, evidence: Evidence) -> float:
+        """The relative error that the four powers show; infinite if any is missing or rounded.
 
         Each end's two beams gather all of the power, so both ends' sums must agree.
         """
         ideal = self._ends.tx.is_ideal and self._ends.rx.is_ideal
         powers = first_layer_powers(evidence) if ideal and not evidence.step_db else None
         if powers is None or not powers.all():
-            return False
-        tx, rx = powers.sum(axis=1) / (self._tx_gain, 1)
-        return bool(abs(tx - rx) < _EXACT * rx and evidence.noise < _EXACT**2 * rx)
+            return inf
+        tx, rx = (powers.sum(axis=1) / (self._tx_gain, 1)).tolist()
+        return float(max(abs(tx - rx) / rx, (evidence.noise / rx) ** 0.5))
+
+    def was_tried(self, verdict: Verdict, evidence: Evidence) -> bool:
+        """Whether a verdict's first pair is among the measurements."""
+        return self._probe(verdict.ranked[0]) in evidence.probes
 
     def solve(self, evidence: Evidence, powers: Floats) -> Solution:
         """The four mirrors of the powers `(ends, 2)`, weighed by the prior and any other report."""

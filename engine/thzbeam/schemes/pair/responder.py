@@ -1,6 +1,7 @@
 """What answers `/umimo/beampair` for one profile."""
 
 from dataclasses import replace
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,13 @@ from thzbeam.physics.farfield import path_channel
 from thzbeam.profiles.store import Profile
 from thzbeam.schemes.pair.deployment import ends_of
 from thzbeam.schemes.pair.evidence import FIRST_LAYER, Evidence, Probe
-from thzbeam.schemes.pair.first_layer import FirstLayer, first_layer_powers, missing_first_layer
+from thzbeam.schemes.pair.first_layer import (
+    EXACT,
+    NEARLY_EXACT,
+    FirstLayer,
+    first_layer_powers,
+    missing_first_layer,
+)
 from thzbeam.schemes.pair.incept import NETWORK_FILE, Incept
 from thzbeam.schemes.pair.posterior import Posterior
 from thzbeam.schemes.pair.verdict import Verdict
@@ -95,21 +102,23 @@ class PairResponder:
             # These methods have nothing to work on, and only beams with more gain can help.
             return "posterior", self._posterior.decide(evidence, num_left, request.top)
         solution = self._first_layer.solve(evidence, powers)
-        exact = solution.agrees and self._first_layer.is_exact(evidence)
-        if method == "auto" and not exact:
-            return "posterior", self._posterior.decide(evidence, num_left, request.top)
+        error = self._first_layer.error(evidence) if solution.agrees else inf
         if method == "incept-resnet" and self._incept:
             verdict = self._incept.decide(powers)
         else:
             verdict = self._first_layer.decide(evidence, solution, num_left)
-        if exact:
+        if error < (NEARLY_EXACT if self._first_layer.was_tried(verdict, evidence) else EXACT):
             return name, self._first_layer.judge(verdict, solution)
+        if method == "auto" and (
+            error >= NEARLY_EXACT or (num_left > 0 and not verdict.next_probes)
+        ):
+            return "posterior", self._posterior.decide(evidence, num_left, request.top)
         return name, self._posterior.judge(verdict, evidence)
 
     def _may_be_exact(self, request: PairRequest, evidence: Evidence) -> bool:
         """Whether the closed form applies, or will if the first layer is measured first."""
         if evidence.probes:
-            return self._first_layer.is_exact(evidence)
+            return self._first_layer.error(evidence) < NEARLY_EXACT
         return request.power_step_db == 0 and request.max_probes >= len(FIRST_LAYER)
 
 
