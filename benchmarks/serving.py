@@ -65,8 +65,7 @@ def main() -> None:
         with running_service("--profiles", str(profiles)) as server:
             cases = [*simulated_cases(server.url), measured]
             race(server, cases[0])
-            endpoints(server, cases)
-            loaded_mb = worker_megabytes(server)
+            loaded_mb = endpoints(server, cases)
         in_process(Predictor.load(profiles), cases)
         start_up(Path(scratch, "numba"), loaded_mb)
 
@@ -97,12 +96,15 @@ def race(ours: Server, case: Case) -> None:
     )
 
 
-def endpoints(server: Server, cases: Sequence[Case]) -> None:
+def endpoints(server: Server, cases: Sequence[Case]) -> dict[str, float]:
+    """Returns the worker's memory along the way."""
+
     def row(name: str, path: str, bodies: Sequence[bytes]) -> list[Any]:
         runs = (wrk(server, path, bodies, connections, SECONDS) for connections in (1, 32))
         return [f"`{path}`", name, *load_cells(*runs)]
 
     rows = [row(case.name, case.route.path, case.bodies) for case in cases]
+    loaded_mb = {"With a fitted profile too, after the single requests": worker_megabytes(server)}
     for case in {case.route: case for case in reversed(cases)}.values():
         starts = range(0, len(case.bodies) - BATCH_ITEMS, BATCH_ITEMS)
         parts = (b",".join(case.bodies[start : start + BATCH_ITEMS]) for start in starts)
@@ -112,6 +114,7 @@ def endpoints(server: Server, cases: Sequence[Case]) -> None:
     if 'reason="busy"} 0.0' not in httpx.get(f"{server.url}/metrics", trust_env=False).text:
         raise RuntimeError("some batch items were refused; run this on a quieter machine")
     print_table(["Route", "Request", *LOAD_COLUMNS, "CPU ms"], rows)
+    return loaded_mb | {"After 32 batches at a time": worker_megabytes(server)}
 
 
 def in_process(predictor: Predictor, cases: Sequence[Case]) -> None:
@@ -131,14 +134,14 @@ def in_process(predictor: Predictor, cases: Sequence[Case]) -> None:
     )
 
 
-def start_up(cache: Path, loaded_mb: float) -> None:
+def start_up(cache: Path, loaded_mb: dict[str, float]) -> None:
     os.environ["NUMBA_CACHE_DIR"] = str(cache)
     rows = []
     for name in ("First start: kernels compile", "Any later start"):
         started = perf_counter()
         with running_service() as server:
             rows.append([name, perf_counter() - started, worker_megabytes(server)])
-    rows.append(["After all the runs above", "", loaded_mb])
+    rows += [[name, "", megabytes] for name, megabytes in loaded_mb.items()]
     print_table(["Worker", "Seconds to ready", "Resident MB"], rows)
 
 

@@ -1,5 +1,6 @@
 """The jobs behind the beam routes: a body's bytes in, a response's bytes out."""
 
+from collections import deque
 from collections.abc import Callable
 from time import perf_counter
 from typing import Any
@@ -37,10 +38,12 @@ class Answers:
     def batch(self, body: bytes) -> Job:
         """A step for each item. Those not reached within the batch's budget get a 503."""
         deadline = perf_counter() + MAX_BATCH_S
-        items = _parsed(Batch[Any], body).requests
+        items = deque(_parsed(Batch[Any], body).requests)
+        del body  # Many batches run side by side, so each lets go of what it is done with.
         results: list[bytes] = []
         size = 0
-        for item in items:
+        while items:
+            item = items.popleft()
             try:
                 if results and (size > MAX_BATCH_ANSWER_BYTES or perf_counter() > deadline):
                     raise BusyError("the batch ran out of time or room before this item; resend it")

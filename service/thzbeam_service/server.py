@@ -10,6 +10,7 @@ import sys
 import tempfile
 import threading
 from functools import partial
+from pathlib import Path
 
 import uvicorn
 from prometheus_client.multiprocess import mark_process_dead
@@ -39,7 +40,7 @@ def serve(settings: Settings) -> None:
         host, port = listener.getsockname()[:2]
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         config = uvicorn.Config(
-            partial(_start_worker, settings, url),
+            partial(_start_worker, settings, url, Path(folder, "compiled")),
             factory=True,
             workers=settings.num_workers,
             http=Connection,
@@ -63,12 +64,13 @@ def serve(settings: Settings) -> None:
 
 class _Supervisor(Multiprocess):
     def keep_subprocess_alive(self) -> None:
-        before = {process.pid for process in self.processes}
+        before = set(self.processes)
         super().keep_subprocess_alive()
-        for pid in before - {process.pid for process in self.processes}:
-            logger.warning("Worker %s died and is being replaced", pid)
+        for process in before - set(self.processes):
+            if process.exitcode:
+                logger.warning("Worker %s died and is being replaced", process.pid)
             # Or its queue would stay in the gauge for good.
-            mark_process_dead(pid)  # type: ignore[no-untyped-call]
+            mark_process_dead(process.pid)  # type: ignore[no-untyped-call]
 
     def terminate_all(self) -> None:
         super().terminate_all()
@@ -93,16 +95,25 @@ def _bind(settings: Settings) -> socket.socket:
     return listener
 
 
-def _start_worker(settings: Settings, url: str) -> ASGIApp:
+def _start_worker(settings: Settings, url: str, compiled_mark: Path) -> ASGIApp:
     threading.Thread(target=_stop_with_supervisor, daemon=True).start()
+    is_first = not compiled_mark.exists()
     try:
         # Imported here so that the engine takes no memory in the supervisor.
+        from numba.core.event import install_recorder
+
         from thzbeam_service.app import create_app
 
-        app = create_app(settings)
+        with install_recorder("numba:compile") as compiles:
+            app = create_app(settings)
     except Exception as error:
         logger.error("%s", error, exc_info=not isinstance(error, ThzbeamError))
         sys.exit(STARTUP_FAILURE)  # Any other exit would be restarted, and fail again.
+    if compiles.buffer and is_first:
+        # The compiler keeps 170 MB for good. This worker's successor reads the cache instead.
+        logger.info("The kernels are compiled, and kept for later starts")
+        compiled_mark.touch()
+        sys.exit()
     gc.freeze()  # A full collection over the libraries' objects would stall every request.
     logger.info("Worker %d is ready at %s; the routes are at %s/docs", os.getpid(), url, url)
     return app

@@ -54,9 +54,9 @@ class Uploads:
                 # Small bodies always pass, so that large ones cannot lock ordinary requests out.
                 if size > _SMALL_BYTES and self._held_bytes > MAX_HELD_BYTES:
                     raise BusyError("too many large bodies are in hand; try again in a second")
-            body = b"".join(chunks).removeprefix(_BYTE_ORDER_MARK)
-            chunks.clear()
-            return await answer(body)
+            pending = answer(b"".join(chunks).removeprefix(_BYTE_ORDER_MARK))
+            del chunks, chunk, message
+            return await pending
         finally:
             self._held_bytes -= size
 

@@ -88,6 +88,9 @@ def stack(image, tmp_path_factory):
     folder, port = tmp_path_factory.mktemp("nginx"), free_port()
     folder.chmod(0o755)
     command, variables = container("service", image)
+    # The first replica must compile a kernel, as on a CPU unlike the builder's.
+    for index in Path(image["NUMBA_CACHE_DIR"]).rglob("calibration.*.nbi"):
+        index.unlink()
     with ExitStack() as started:
         replicas = [
             started.enter_context(running(command, own, variables | {"THZBEAM_PORT": str(own)}))
@@ -135,6 +138,12 @@ def test_the_images_health_check_tells_up_from_down(image, stack):
         return subprocess.run(docker_command("CMD"), env=variables, capture_output=True).returncode
 
     assert (check(httpx.URL(stack.replicas[0].url).port), check(free_port())) == (0, 1)
+
+
+def test_a_worker_that_had_to_compile_gives_way_to_one_that_reads_the_cache(stack):
+    first, second = (replica.log.read_text().splitlines() for replica in stack.replicas)
+    assert ["compiled" in line for line in first] == [True, False]
+    assert ["is ready" in line for line in second] == [True]
 
 
 def test_the_load_profile_runs(image, stack):
