@@ -17,15 +17,17 @@ from thzbeam_cli.terminal import print_table
 
 NUM_BEAMS = 64
 NUM_DFT_BEAMS = 255
+RANGE_SPACINGS = 1334  # 2 m at 100 GHz.
 CHUNK = 1000
 
 
-def fields(num_sweeps: int, num_beams: int, rng: np.random.Generator) -> np.ndarray:
-    """Noisy DFT sweeps of a far receiver that wanders."""
+def fields(num_sweeps: int, num_beams: int, rng: np.random.Generator, reach: float) -> np.ndarray:
+    """Noisy DFT sweeps of a receiver that wanders `reach` element spacings away."""
     elements = np.arange(num_beams) - (num_beams - 1) / 2
     beams = np.exp(-1j * np.pi * np.outer(elements, np.linspace(-1, 1, num_beams)))
     sines = 0.8 * np.sin(np.arange(num_sweeps) / 20 + rng.uniform(0, 6))
-    clean = np.exp(1j * np.pi * np.outer(sines, elements)) @ beams / num_beams
+    paths = np.sqrt(reach**2 + elements**2 - 2 * reach * np.outer(sines, elements))
+    clean = np.exp(-1j * np.pi * paths) @ beams / num_beams
     return clean + 0.002 * (rng.standard_normal((*clean.shape, 2)) @ [1, 1j])
 
 
@@ -36,9 +38,9 @@ def write(path: Path, num_sweeps: int, is_complex: bool) -> Path:
         for start in range(0, num_sweeps, CHUNK):
             count = min(CHUNK, num_sweeps - start)
             if is_complex:
-                np.savetxt(file, fields(count, NUM_DFT_BEAMS, rng), "%.4f", ",")
+                np.savetxt(file, fields(count, NUM_DFT_BEAMS, rng, RANGE_SPACINGS), "%.4f", ",")
             else:
-                power_db = 20 * np.log10(np.abs(fields(count, NUM_BEAMS, rng))) - 60
+                power_db = 20 * np.log10(np.abs(fields(count, NUM_BEAMS, rng, 1e6))) - 60
                 np.savetxt(file, power_db, "%.1f", ",")
     return path
 
@@ -49,13 +51,10 @@ def measure(title: str, size: int, *arguments: object) -> list[str]:
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit(f"{title} failed")
-    return [
-        title,
-        f"{size:,}",
-        f"{usage.ru_utime + usage.ru_stime:.1f}",
-        str(usage.ru_maxrss >> 10),
-    ]
+        sys.exit(f"{title} ended with status {os.waitstatus_to_exitcode(status)}")
+    row = [title, f"{size:,}", f"{usage.ru_utime + usage.ru_stime:.1f}", str(usage.ru_maxrss >> 10)]
+    print(*row, sep="\t", file=sys.stderr)
+    return row
 
 
 def main() -> None:

@@ -15,7 +15,7 @@ post /airy/candidates '{"probe_set": "compact"}'
 # The two first-layer powers at each end give a beam pair, and the probes that would confirm it.
 post /umimo/beampair '{
     "profile": "umimo-256",
-    "tx_power_db": [-63.85, -57.99],
-    "rx_power_db": [-57.42, -67.19],
+    "tx_power_db": [-63.8486, -57.9921],
+    "rx_power_db": [-57.4256, -67.1900],
     "power_step_db": 0
 }'

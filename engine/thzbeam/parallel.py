@@ -138,7 +138,7 @@ def _cluster(scheduler: str) -> Iterator[Workers]:
     # Optional: the `cluster` extra.
     from distributed import Client, KilledWorker
     from distributed.client import ClosedClientError
-    from distributed.comm import CommClosedError
+    from distributed.comm.core import CommClosedError
 
     try:
         client = Client(scheduler, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
