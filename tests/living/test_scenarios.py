@@ -1,5 +1,7 @@
 """Scenario files, the traces made from them, and runs against the real service."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -29,6 +31,15 @@ def path(*points):
 def test_three_scenarios_are_bundled():
     profiles = {name: read_scenario(name).profile for name in bundled_scenarios()}
     assert profiles == {"outdoor": "umimo-256", "shadow": "airy-paper", "walker": "airy-paper"}
+
+
+def test_the_manual_shows_a_valid_file_with_the_true_defaults(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/emulation.md").read_text()
+    (tmp_path / "shown.toml").write_text(manual.split("```toml")[1].split("```")[0])
+    shown = read_scenario(tmp_path / "shown.toml").model_dump()
+    bare = Scenario.of(duration_s=1, ues=shown["ues"]).model_dump()
+    for table in "radio", "timing", "policy", "traffic":
+        assert shown[table] == pytest.approx(bare[table])
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,9 @@ class Snapshot:
         if not curvature_per_m:
             return np.outer([0, distance_m], [np.cos(angle_rad), np.sin(angle_rad)])
         caustic_m = Trajectory(self.scene.array, angle_rad, distance_m, curvature_per_m).caustic_m
-        return np.asarray(caustic_m[caustic_m[:, 0] < 4 * self.point_m[0]])
+        # The caustic starts where the ray from one end of the array touches it.
+        end_m = 0.0, -np.sign(curvature_per_m) * self.scene.array.aperture_m / 2
+        return np.vstack([end_m, caustic_m[caustic_m[:, 0] < 4 * self.point_m[0]]])
 
 
 def weights_of(beam: Beams) -> Complexes:

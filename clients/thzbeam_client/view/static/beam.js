@@ -90,7 +90,11 @@ export class BeamTab {
       return this.scene.receiver[axis] < low || this.scene.receiver[axis] > high;
     };
     if (hidden("x_m") || hidden("y_m")) this.fields.whole.checked = true;
-    this.fields.report.disabled = this.room.schemes.find(({ name }) => name === this.fields.scheme.value).needs_iq;
+    const { report, scheme } = this.fields;
+    const { needs_iq: needsIq } = this.room.schemes.find(({ name }) => name === scheme.value);
+    if (!report.disabled) this.chosenReport = report.value;
+    report.value = needsIq ? "iq" : this.chosenReport;
+    report.disabled = needsIq;
     byId("beam-status").textContent = "";
     this.drawMaps();
     this.remember();
