@@ -34,12 +34,12 @@ def _complexity(rows: Sequence[Row]) -> Iterator[Claim]:
 def _convergence(rows: Sequence[Row]) -> Iterator[Claim]:
     runs = [select(rows, learning_rate=rate) for rate in np.unique(column(rows, "learning_rate"))]
     losses = [column(run, "held_out_loss") for run in runs]
-    slow, fast = (int(np.argmax(loss <= _SETTLED * loss.min())) + 1 for loss in losses)
+    low, high = (len(loss) + 1 - np.argmax(loss[::-1] > _SETTLED * loss.min()) for loss in losses)
     yield Claim(
         labelled("Figure 3: epochs to settle at rates 0.001 and 0.003, in the sector", rows),
         "about 40 and 70",
-        f"{slow} and {fast} of {len(runs[0])}, to within twice the least loss",
-        slow < fast,
+        f"{low} and {high} of {len(runs[0])}, to stay within twice the least loss",
+        bool(low < high),
     )
     ratio = runs[0][-1]["held_out_loss"] / runs[0][-1]["train_loss"]
     yield Claim(
