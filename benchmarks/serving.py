@@ -20,7 +20,7 @@ from typing import Any
 import httpx
 import numpy as np
 import orjson
-from serving_wrk import Run, worker_megabytes, wrk
+from serving_wrk import Run, flood, worker_megabytes, wrk
 from threadpoolctl import threadpool_limits
 
 from thzbeam import Predictor, load_profile
@@ -35,7 +35,7 @@ from thzbeam_client.load.workload import Tape, Workload
 NUM_SWEEPS = 300
 NUM_ALIGNMENTS = 100
 BATCH_ITEMS = 32
-MOSEC_BATCH_SIZES = (8, 16, 32)
+MOSEC_BATCH_SIZES = (8, 32)
 NUM_HEATS = 5
 SECONDS = 2
 SEED = 8_000_006
@@ -66,6 +66,10 @@ def main() -> None:
             cases = [*simulated_cases(server.url), measured]
             race(server, cases[0])
             loaded_mb = endpoints(server, cases)
+            print_table(
+                ["1,000 connections", "Answers/s", "503s/s", "Slowest health check, ms"],
+                [[c.name, *flood(server, AIRY.path, c.bodies, 4)] for c in (cases[0], cases[3])],
+            )
         in_process(Predictor.load(profiles), cases)
         start_up(Path(scratch, "numba"), loaded_mb)
 
@@ -126,7 +130,7 @@ def in_process(predictor: Predictor, cases: Sequence[Case]) -> None:
     for case in cases:
         requests = [case.route.request.model_validate_json(body) for body in case.bodies]
         timed[case.name] = predictor.respond, requests
-    heats = [[cpu_ms(*pair) for pair in timed.values()] for _ in range(NUM_HEATS)]
+    heats = [[cpu_ms(*pair) for pair in timed.values()] for _ in range(3)]
     costs_ms = [statistics.median(column) for column in zip(*heats, strict=True)]
     print_table(
         ["In process", "CPU ms", "CPU / inference"],
