@@ -10,6 +10,7 @@ from thzbeam.reproduce.umimo_gains import CIRCLE, EXACT, NOISY, SECTOR
 
 _NEGLIGIBLE = 0.9
 _SETTLED = 2.0
+_CLEARLY_SLOWER = 1.25
 
 
 def claims(rows: Mapping[str, Sequence[Row]]) -> list[Claim]:
@@ -39,7 +40,7 @@ def _convergence(rows: Sequence[Row]) -> Iterator[Claim]:
         labelled("Figure 3: epochs to settle at rates 0.001 and 0.003, in the sector", rows),
         "about 40 and 70",
         f"{low} and {high} of {len(runs[0])}, to stay within twice the least loss",
-        bool(low < high),
+        bool(high >= _CLEARLY_SLOWER * low),
     )
     ratio = runs[0][-1]["held_out_loss"] / runs[0][-1]["train_loss"]
     yield Claim(
