@@ -120,6 +120,18 @@ def test_next_probes_are_new_and_within_the_budget(airy, name, count, budget, se
     assert np.isfinite([c.score for c in answer.candidates]).all()
 
 
+@given(sine=st.floats(-0.9, 0.9), snr_db=st.sampled_from([30, 54, 200]))
+def test_a_plane_wave_from_the_far_field_is_understood(airy, paper_deployment, sine, snr_db):
+    channel = np.exp(1j * np.pi * sine * np.arange(255))
+    noise = np.random.default_rng(0).standard_normal(510).view(complex) * 10 ** (-snr_db / 20)
+    iq = paper_deployment.dft.matrix @ channel / np.sqrt(255) + noise / np.sqrt(2)
+    answer = airy.airy_candidates(iq=iq, beams="free")
+    assert answer.method == "matched"
+    assert abs(np.exp(1j * np.array(answer.candidates[0].phases_rad)) @ channel) > 0.95 * 255
+    from_powers = airy.airy_candidates(power_db=decibels(iq), beams="free", top=8).candidates
+    assert np.abs(np.exp(1j * np.array([c.phases_rad for c in from_powers])) @ channel).max() > 200
+
+
 def test_repeating_a_probe_adds_no_confidence(airy):
     fields = {"probe_set": "compact", "probes": [3] * 64, "power_db": [-40.0] * 64}
     assert airy.airy_candidates(**fields).confidence < 0.1

@@ -1,11 +1,19 @@
 """The fitted channel model against the simulator, and calibration against known odds."""
 
 import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from thzbeam import Obstacle, Scene
 from thzbeam.schemes.airy import shadow_model as model
 from thzbeam.schemes.airy.atoms import Atoms
 from thzbeam.schemes.calibration import Calibration
+
+
+@pytest.fixture(scope="module")
+def atoms(paper_deployment):
+    return Atoms(paper_deployment)
 
 
 def likeness(row, atoms, channel):
@@ -14,8 +22,8 @@ def likeness(row, atoms, channel):
     return abs(np.vdot(modelled, channel)) / np.linalg.norm(modelled) / np.linalg.norm(channel)
 
 
-def test_the_model_is_the_simulators_knife_edge(paper_deployment):
-    atoms, array = Atoms(paper_deployment), paper_deployment.array
+def test_the_model_is_the_simulators_knife_edge(paper_deployment, atoms):
+    array = paper_deployment.array
     half_m, (x_m, y_m), along = array.aperture_m / 2, (2.0, 0.8), 0.3
     distance_m = np.hypot(x_m, y_m)
     row = np.zeros(model.ROW_SIZE)
@@ -26,6 +34,13 @@ def test_the_model_is_the_simulators_knife_edge(paper_deployment):
     row[[model.LOW_LOG_WIDTH, model.LOW_WEIGHT, model.CONSTANT]] = np.log(width_m / half_m), 1, 0
     screen = Obstacle(along * x_m, along * y_m - 5, 1e-4, 10)
     assert likeness(row, atoms, Scene(100e9, 255, [screen]).channel([x_m, y_m])[0]) > 0.995
+
+
+@given(st.lists(st.floats(-12, 12), min_size=7, max_size=7))
+def test_any_hypothesis_gives_a_finite_channel(atoms, values):
+    row = np.zeros((1, model.ROW_SIZE))
+    row[0, :7], row[0, [model.LOW_WEIGHT, model.HIGH_WEIGHT]] = values, 1
+    assert np.isfinite(model.channels_of(row, atoms.aperture)).all()
 
 
 def test_calibration_recovers_known_odds(rng):

@@ -65,8 +65,9 @@ def _mixed_links(settings: AirySettings, numbers: range, rng: np.random.Generato
         4: replace(blocked, loss_db=(2.0, 20.0)),
         5: replace(unknown, reflection_db=rng.uniform(-14, -3)),
         6: replace(unknown, phase_error_rad=rng.uniform(0.1, 0.6)),
+        7: replace(unknown, range_factor=np.exp(rng.exponential(2.0)).clip(max=1000)),
     }
-    counts = rng.multinomial(len(numbers), [0.22, 0.26, 0.24, 0.07, 0.07, 0.08, 0.06])
+    counts = rng.multinomial(len(numbers), [0.2, 0.23, 0.24, 0.07, 0.07, 0.08, 0.05, 0.06])
     return [link for i, n in enumerate(counts) for link in sources[i](range(n), rng)]
 
 

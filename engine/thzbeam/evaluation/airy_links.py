@@ -40,6 +40,8 @@ class AiryLinks:
     """The power of a second path, from an image of the receiver, against the first."""
     phase_error_rad: float = 0.0
     """The deviation of a random phase on each element, which no scheme is told."""
+    range_factor: float = 1.0
+    """Receivers stand this many times further off than the coverage says."""
 
     def __call__(self, numbers: range, rng: np.random.Generator) -> list[Link]:
         deployment = deployment_of(self.settings)
@@ -64,7 +66,7 @@ class AiryLinks:
         known = self.rooms == "known"
         for _ in range(_MAX_TRIES):
             scene = deployment.scene(None if known else self._draw_room(deployment, rng))
-            point_m = deployment.draw_receivers(1, rng, scene.obstacles)[0]
+            point_m = deployment.draw_receivers(1, rng, scene.obstacles)[0] * self.range_factor
             ratio = float(scene.blockage_ratio(point_m)[0])
             enough = self.min_blockage is None or ratio > self.min_blockage
             if enough and (known or ratio < MAX_UNKNOWN_BLOCKAGE):

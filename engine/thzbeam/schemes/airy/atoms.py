@@ -9,13 +9,15 @@ from thzbeam.arrays import Complexes, Floats, Ints
 from thzbeam.physics.obstacle import Obstacle
 from thzbeam.schemes.airy import shadow_model as model
 from thzbeam.schemes.airy.deployment import Deployment
+from thzbeam.schemes.airy.shadow_inputs import aperture_of
 
 MAX_ATOMS = 150_000
 
 # Cell sizes, as the change of phase at the end of the lit stretch.
 _TILT_STEP_RAD = 1.7
-_BOW_STEP_RAD = 2.2
+_BOW_STEP_RAD = 2.4
 _LEAST_LIT = 0.2
+_OUTSIDE = 0.05
 _BEYOND_COVERAGE = 1.3
 _PRIOR_CELLS = 1.5
 _SITE_REACH = 1.15
@@ -84,11 +86,7 @@ class Atoms:
     def __init__(self, deployment: Deployment) -> None:
         array, coverage = deployment.array, deployment.settings.coverage
         half_m = array.aperture_m / 2
-        self.aperture = model.Aperture(
-            (array.y_m / half_m).astype(np.float32),
-            array.wavenumber_per_m * half_m,
-            model.fresnel_table(),
-        )
+        self.aperture = aperture_of(array)
         self._bounds = np.array([coverage.x_m, coverage.y_m]) / half_m
         coarseness = 1.0
         while (count := sum(self._columns(s, coarseness)[-1].sum() for s in _SHADOWS)) > MAX_ATOMS:
@@ -166,17 +164,20 @@ class Atoms:
         sides = np.sort(np.array([low, high])[:, None] / (sines + 1e-12), axis=0)
         nearest = np.maximum(front / cosines, sides[0])
         furthest = np.minimum(back / cosines, sides[1]) * _BEYOND_COVERAGE
-        bow_rad = phase * half**2 * cosines**2 / 2 * (1 / nearest - 1 / furthest)
+        bow_rad = phase * half**2 * cosines**2 / 2 / nearest
         return sines, nearest, furthest, np.ceil(bow_rad / (_BOW_STEP_RAD * coarseness)).astype(int)
 
     def _tile(self, shadow: _Shadow, coarseness: float) -> _Tiling:
         sines, nearest, furthest, counts = self._columns(shadow, coarseness)
         column = np.repeat(np.arange(len(sines)), counts)
         place = np.arange(len(column)) - (np.cumsum(counts) - counts)[column]
-        step = ((1 / nearest - 1 / furthest) / counts)[column]
-        far = 1 / furthest[column] + place * step
+        step = (1 / nearest / counts)[column]
+        far = place * step
         sine, cosine = sines[column], np.sqrt(1 - sines[column] ** 2)
-        area = (far**-2 - (far + step) ** -2) / cosine
+        # Tiles go on to the far field, where those outside the coverage get a token chance.
+        least = 1 / furthest[column]
+        area = (np.maximum(far, least) ** -2 - np.maximum(far + step, least) ** -2) / cosine
+        area += _OUTSIDE * area.mean()
         x, y = cosine / (far + step / 2), shadow.lit[0] + sine / (far + step / 2)
         distance = np.hypot(x, y)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import asinh, log
 
 import numpy as np
 
@@ -12,13 +13,15 @@ from thzbeam.schemes.airy.ranking import block_peaks, pick_seeds, rank_atoms
 from thzbeam.schemes.airy.reports import Readings
 from thzbeam.schemes.airy.ripples import ripples
 from thzbeam.schemes.airy.search import planes
+from thzbeam.schemes.airy.shadow_inputs import Reports, padded
 from thzbeam.schemes.airy.sweep import Sweep
 
 _SCORE_RANGE = 3.5
-_NUM_STRAYS = 24
+_NUM_STRAYS = 16
 _CROWDING = 0.15
 _MARGIN = 0.9
 _SHADOWED = 0.9
+_RIPPLE_PROBES = 32
 _WIDTH_JUMP = 0.45
 _LEAST_COVERAGE = 0.05
 
@@ -47,7 +50,7 @@ class ProbeSet:
     """A probe set's weights, and what every atom would report on it."""
 
     def __init__(self, weights: Complexes, atoms: Atoms, effort: Effort) -> None:
-        self.weights, self.planes, self.atoms = weights, planes(weights), atoms
+        self.weights, self.planes, self.atoms = weights, padded(planes(weights)), atoms
         self.effort = effort
 
     @cached_property
@@ -93,7 +96,7 @@ def infer(sweep: Sweep, probe_set: ProbeSet) -> Belief:
     highest = scores.max()
     likely = np.flatnonzero(scores > highest - _SCORE_RANGE * np.sqrt(len(sweep.probes)))
     mass = np.cumsum(np.exp(scores[likely] - highest))
-    strays = probe_set.table[:, likely[_quantiles(mass, _NUM_STRAYS)]].astype(np.float32)
+    strays = probe_set.table.take(likely[_quantiles(mass, _NUM_STRAYS)], axis=1).astype(np.float32)
     seen = strays[sweep.probes]
     levels = (readings.signal @ seen / ((seen * seen).sum(axis=0) + 1)).astype(np.float32)
     lit = readings.lit((seen * levels).max(axis=1))
@@ -113,24 +116,24 @@ def infer(sweep: Sweep, probe_set: ProbeSet) -> Belief:
     fits, drawn = fits[: owners[-1] + 1], fits[owners]
     model.perturb(drawn, effort.normals)
     modes = model.channels_of(fits, atoms.aperture)
-    amplitude = float(np.hypot(modes[0, 0], modes[0, 1]).mean())
+    amplitude = float(np.hypot(modes[0, 0], modes[0, 1]).sum()) / modes.shape[2]
     noise = float(best[model.NOISE])
     lit_share = amplitude / np.exp(best[model.LOG_LEVEL])
     chances /= chances.sum()
     diagnostics = (
-        np.log(amplitude**2 * modes.shape[2] / noise + 1),
-        np.log(float(readings.signal @ readings.signal) / noise + 1),
-        np.log(best[model.MISFIT] + 0.1),
-        np.log(noise / readings.noise),
-        np.arcsinh((best[model.EVIDENCE] - readings.speckle_evidence()) / 4),
-        np.log(coverage / (1.001 - coverage) + 1e-3),
-        np.log(len(sweep.probes)),
-        np.log(readings.heard.sum()),
+        log(amplitude**2 * modes.shape[2] / noise + 1),
+        log(float(readings.signal @ readings.signal) / noise + 1),
+        log(best[model.MISFIT] + 0.1),
+        log(noise / readings.noise),
+        asinh((best[model.EVIDENCE] - readings.speckle_evidence()) / 4),
+        log(coverage / (1.001 - coverage) + 1e-3),
+        log(len(sweep.probes)),
+        log(np.count_nonzero(readings.heard)),
         lit_share,
         effort is THOROUGH,
     )
     draws = model.channels_of(drawn, atoms.aperture)
-    if effort is QUICK and lit_share < _SHADOWED and coverage > _LEAST_COVERAGE:
+    if effort is QUICK and lit_share < _SHADOWED and len(sweep.probes) >= _RIPPLE_PROBES:
         clear = fits[:1].copy()
         clear[0, [model.LOW_WEIGHT, model.HIGH_WEIGHT, model.CONSTANT]] = 0, 0, 1
         extra = ripples(modes[0], model.channels_of(clear, atoms.aperture)[0], reports, noise)
@@ -153,7 +156,7 @@ def infer(sweep: Sweep, probe_set: ProbeSet) -> Belief:
 
 
 def _fit(
-    seeds: Ints, atoms: Atoms, reports: model.Reports, noise: float, effort: Effort, polish: bool
+    seeds: Ints, atoms: Atoms, reports: Reports, noise: float, effort: Effort, polish: bool
 ) -> Floats:
     """Fitted hypotheses, likeliest first: a short run from every seed, then more from the best."""
 

@@ -8,6 +8,7 @@ from thzbeam.arrays import Floats, Ints
 from thzbeam.compiled import kernel
 from thzbeam.schemes.airy.belief import Belief, ProbeSet
 from thzbeam.schemes.airy.compact import NUM_OPENING
+from thzbeam.schemes.airy.shadow_inputs import padded
 from thzbeam.schemes.airy.shadow_model import cross_powers
 
 # The best codeword's usual share of the phase conjugate's gain.
@@ -15,7 +16,7 @@ CODEBOOK_SHARE = 0.9
 
 _WITHIN_1DB = 10**-0.1
 _HEAD_START = 0.08
-_NUM_CONSIDERED = 96
+_NUM_CONSIDERED = 80
 _DOUBT = 0.015
 _SHORTFALL = 0.035
 _PATIENCE = 100
@@ -65,14 +66,17 @@ def batch_size(num_measured: int) -> int:
 
 def next_probes(belief: Belief, probe_set: ProbeSet, measured: Ints, count: int) -> Ints:
     """The unmeasured probes whose reports the belief is least sure of, taken together."""
-    strength = (belief.strays**2).mean(axis=1)
+    strength = np.einsum("ps,ps->p", belief.strays, belief.strays)
     strength[measured] = -1
     considered = np.argsort(-strength)[
         : min(max(_NUM_CONSIDERED, 3 * count), (strength >= 0).sum())
     ]
     fitted = min(belief.coverage, 0.97)
     powers = np.concatenate(
-        [cross_powers(probe_set.planes[considered], belief.draws), belief.strays[considered] ** 2],
+        [
+            cross_powers(probe_set.planes[considered], padded(belief.draws)),
+            belief.strays[considered] ** 2,
+        ],
         axis=1,
     )
     num_strays = belief.strays.shape[1]
@@ -85,7 +89,7 @@ def next_probes(belief: Belief, probe_set: ProbeSet, measured: Ints, count: int)
 
 @kernel
 def _cover(shares: Floats, chances: Floats, count: int, least_rise: float) -> tuple[Ints, Floats]:
-    rows, best = np.empty(count, np.int64), np.zeros(len(chances))
+    rows, best = np.zeros(count, np.int64), np.zeros(len(chances))
     taken = np.zeros(len(shares), np.bool_)
     for place in range(count):
         most, most_rise = -1.0, 0.0
@@ -110,7 +114,7 @@ def _cover(shares: Floats, chances: Floats, count: int, least_rise: float) -> tu
 @kernel
 def _most_telling(levels: Floats, count: int) -> Ints:
     """Greedy rows of largest variance, each taken as measured with unit noise before the next."""
-    rows = np.empty(count, np.int64)
+    rows = np.zeros(count, np.int64)
     taken = np.zeros(len(levels), np.bool_)
     size = levels.shape[1]
     for place in range(count):

@@ -10,7 +10,7 @@ import numpy as np
 
 from thzbeam.arrays import Floats
 from thzbeam.schemes.airy.search import planes
-from thzbeam.schemes.airy.shadow_model import Reports
+from thzbeam.schemes.airy.shadow_inputs import Reports
 
 _SLOW_LENGTH = 0.09
 _FAST_LENGTH = 0.014
@@ -21,7 +21,7 @@ _NUM_STEPS = 2
 def ripples(channel: Floats, unshadowed: Floats, reports: Reports, noise: float) -> Floats:
     """The likeliest addition to a fitted channel, given the same wave with no shadow; as planes."""
     heard = reports.heard > 0
-    weights, amplitudes = reports.weights[heard], reports.amplitudes[heard]
+    weights, amplitudes = reports.weights[heard, :, : channel.shape[1]], reports.amplitudes[heard]
     weights = weights[:, 0] + 1j * weights[:, 1]
     wave, free = channel[0] + 1j * channel[1], unshadowed[0] + 1j * unshadowed[1]
     slow, fast = _shapes(len(wave))

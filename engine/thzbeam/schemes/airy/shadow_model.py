@@ -8,13 +8,11 @@ with its noise power, log evidence, residual over its expectation, prior, and th
 of its posterior precision in units of the prior's deviations.
 """
 
-from functools import cache
-from typing import NamedTuple
-
 import numpy as np
 
-from thzbeam.arrays import Floats, Ints
+from thzbeam.arrays import Floats
 from thzbeam.compiled import kernel
+from thzbeam.schemes.airy.shadow_inputs import Aperture, Reports
 
 SINE, NEARNESS, LOG_LEVEL, LOW_EDGE, LOW_LOG_WIDTH, HIGH_EDGE, HIGH_LOG_WIDTH, LEAK = range(8)
 NUM_PARAMETERS = 8
@@ -25,56 +23,16 @@ _DEVIATIONS = _MEANS + NUM_PARAMETERS
 _FACTOR = _DEVIATIONS + NUM_PARAMETERS
 _FIT_SIZE = _FACTOR + NUM_PARAMETERS**2
 
-_TABLE_REACH = 12.0
-_TABLE_STEPS = 64
-# Far from an edge its ripples depend on the obstacle's shape, so the model lets them fade.
-_RIPPLE_REACH = 4.0
 _LONGEST_STEP = 1.5
 _F = np.float32
-
-
-class Aperture(NamedTuple):
-    """What the model needs of an array."""
-
-    places: Floats
-    edge_phase_rad: float
-    """The wavenumber times half the aperture."""
-    fresnel: Floats
-
-
-class Reports(NamedTuple):
-    """Measured amplitudes, and the probes' weights as planes `(probes, 2, elements)`."""
-
-    weights: Floats
-    amplitudes: Floats
-    """For an unheard probe, the level that it stayed below."""
-    heard: Ints
-    spread: Floats
-    """Variance beyond the noise: rounding, and the model's own error."""
-    least_noise: float
-    num_quiet: int
-    quiet_power: float
-    """The count and summed power of further probes, which every hypothesis leaves dark."""
-
-
-@cache
-def fresnel_table() -> Floats:
-    """A knife edge's complex factor against distance into the light, in Fresnel widths."""
-    from scipy.special import fresnel  # Slow to import, so not at start-up of every command.
-
-    depth = np.arange(-_TABLE_REACH * _TABLE_STEPS, _TABLE_REACH * _TABLE_STEPS + 2) / _TABLE_STEPS
-    sine, cosine = fresnel(depth)
-    factor = (1 + 1j) / 2 * (0.5 + cosine - 1j * (0.5 + sine))
-    ripple = (factor - (depth > 0)) / (1 + (depth / _RIPPLE_REACH) ** 4)
-    return np.asarray((ripple + (depth > 0)).astype(np.complex64).view(_F).reshape(-1, 2))
 
 
 @kernel
 def channels_of(rows: Floats, aperture: Aperture) -> Floats:
     """Each hypothesis's channel, as planes."""
-    size = len(aperture.places)
+    size = aperture.num_elements
     channels = np.empty((len(rows), 2, size), _F)
-    work = np.empty((NUM_PARAMETERS + 2, 2, size), _F)
+    work = np.empty((NUM_PARAMETERS + 2, 2, len(aperture.places)), _F)
     for i in range(len(rows)):
         _expand(rows[i], aperture, work, False)
         for part in range(2):
@@ -132,7 +90,7 @@ def _add_edge(
     aperture: Aperture, row: Floats, side: int, shadow: Floats, by_edge: Floats, by_width: Floats
 ) -> None:
     """Add one edge's Fresnel factor to the shadow, and give its two derivatives."""
-    table, reach, steps = aperture.fresnel, _F(_TABLE_REACH), _F(_TABLE_STEPS)
+    table, reach, steps = aperture.fresnel, _F(aperture.reach), _F(aperture.steps)
     edge, width = _F(row[LOW_EDGE + 2 * side]), np.exp(row[LOW_LOG_WIDTH + 2 * side])
     rate, sine = (
         _F((1 - 2 * side) / width),
@@ -145,11 +103,11 @@ def _add_edge(
         offset = aperture.places[n] - edge
         along = _F(1) - sine * near * offset
         stretch = np.sqrt(along * along + (_F(1) - sine * sine) * (near * offset) ** 2) + along
-        depths[n] = min(max(offset * rate * np.sqrt(_F(2) / (stretch + _F(1e-3))), -reach), reach)
+        depths[n] = min(max(offset * rate * np.sqrt(_F(2) / max(stretch, _F(1e-3))), -reach), reach)
     for n in range(len(aperture.places)):
         depth = depths[n]
         spot = (depth + reach) * steps
-        below = np.uint32(spot)
+        below = min(np.uint32(spot), np.uint32(len(table) - 2))
         for part in range(2):
             rise = table[below + np.uint32(1), part] - table[below, part]
             shadow[part, n] += table[below, part] + rise * (spot - _F(below))
@@ -170,7 +128,7 @@ def _respond(weights: Floats, channel: Floats, fields: Floats) -> None:
     for k in range(len(weights)):
         w = weights[k]
         re = im = _F(0)
-        for n in range(channel.shape[1]):
+        for n in range(min(channel.shape[1], weights.shape[2])):
             re += w[0, n] * channel[0, n] - w[1, n] * channel[1, n]
             im += w[0, n] * channel[1, n] + w[1, n] * channel[0, n]
         fields[k, 0], fields[k, 1] = re, im
@@ -335,8 +293,7 @@ def _normal_equations(
     slope: Floats,
 ) -> None:
     """The lower triangle of the precision, and the data's pull added to `slope`."""
-    size = work.shape[2]
-    turned, jacobian = np.empty((2, size), _F), np.zeros(NUM_PARAMETERS)
+    jacobian = np.zeros(NUM_PARAMETERS)
     for p in range(NUM_PARAMETERS):
         for q in range(p + 1):
             precision[p, q] = p == q
@@ -345,17 +302,28 @@ def _normal_equations(
             continue  # Lost in the noise: it says nothing of small changes.
         w = reports.weights[k]
         re, im = _F(fields[k, 0] / terms[k, 0]), _F(fields[k, 1] / terms[k, 0])
-        for n in range(size):
-            turned[0, n], turned[1, n] = w[0, n] * re + w[1, n] * im, w[0, n] * im - w[1, n] * re
+        # All eight sums in one pass, which keeps them in registers.
+        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = _F(0)
+        for n in range(work.shape[2]):
+            a, b = w[0, n] * re + w[1, n] * im, w[0, n] * im - w[1, n] * re
+            s0 += a * work[0, 0, n] + b * work[0, 1, n]
+            s1 += a * work[1, 0, n] + b * work[1, 1, n]
+            s2 += a * work[2, 0, n] + b * work[2, 1, n]
+            s3 += a * work[3, 0, n] + b * work[3, 1, n]
+            s4 += a * work[4, 0, n] + b * work[4, 1, n]
+            s5 += a * work[5, 0, n] + b * work[5, 1, n]
+            s6 += a * work[6, 0, n] + b * work[6, 1, n]
+            s7 += a * work[7, 0, n] + b * work[7, 1, n]
+        sums = s0, s1, s2, s3, s4, s5, s6, s7
         for p in range(NUM_PARAMETERS):
-            total = _F(0)
-            if deviation[p]:
-                for n in range(size):
-                    total += turned[0, n] * work[p, 0, n] + turned[1, n] * work[p, 1, n]
-            jacobian[p] = total * deviation[p]
-            slope[p] += terms[k, 1] * jacobian[p]
-            for q in range(p + 1):
-                precision[p, q] += terms[k, 2] * jacobian[p] * jacobian[q]
+            jacobian[p] = sums[p] * deviation[p]
+        pull, information = terms[k, 1], terms[k, 2]
+        for p in range(NUM_PARAMETERS):
+            weight = jacobian[p]
+            if weight != 0:
+                slope[p] += pull * weight
+                for q in range(p + 1):
+                    precision[p, q] += information * weight * jacobian[q]
 
 
 @kernel
@@ -394,4 +362,4 @@ def perturb(fits: Floats, normals: Floats) -> None:
         fit, step = fits[i], normals[i].copy()
         _back_substitute(fit[_FACTOR:].reshape(NUM_PARAMETERS, NUM_PARAMETERS), step)
         for p in range(NUM_PARAMETERS):
-            fit[p] += step[p] * fit[_DEVIATIONS + p] * np.sqrt(max(fit[MISFIT], 1.0))
+            fit[p] += step[p] * fit[_DEVIATIONS + p] * min(np.sqrt(max(fit[MISFIT], 1.0)), 2.0)

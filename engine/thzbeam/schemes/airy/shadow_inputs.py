@@ -1,0 +1,64 @@
+"""What the shadow model's kernels take: an array, a knife edge's table, and measurements."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import fresnel
+
+from thzbeam.arrays import Floats, Ints
+from thzbeam.physics.array import LinearArray
+
+_TABLE_REACH = 12
+_TABLE_STEPS = 64
+# Far from an edge its ripples depend on the obstacle's shape, so the model lets them fade.
+_RIPPLE_REACH = 4.0
+
+
+class Aperture(NamedTuple):
+    """What the model needs of an array."""
+
+    places: Floats
+    """`padded`, as are the probes' weights."""
+    num_elements: int
+    edge_phase_rad: float
+    """The wavenumber times half the aperture."""
+    fresnel: Floats
+    """A knife edge's factor, from `reach` Fresnel widths in the shadow to as far in the light."""
+    reach: int
+    steps: int
+    """The table's rows per Fresnel width."""
+
+
+class Reports(NamedTuple):
+    """Measured amplitudes, and the probes' weights as planes `(probes, 2, elements)`."""
+
+    weights: Floats
+    amplitudes: Floats
+    """For an unheard probe, the level that it stayed below."""
+    heard: Ints
+    spread: Floats
+    """Variance beyond the noise: rounding, and the model's own error."""
+    least_noise: float
+    num_quiet: int
+    quiet_power: float
+    """The count and summed power of further probes, which every hypothesis leaves dark."""
+
+
+def padded(values: Floats) -> Floats:
+    """Zeros added along the last axis up to whole vectors, which halves the time of a sum."""
+    size = values.shape[-1]
+    result = np.zeros((*values.shape[:-1], size + -size % 64), values.dtype)
+    result[..., :size] = values
+    return result
+
+
+def aperture_of(array: LinearArray) -> Aperture:
+    depth = np.arange(-_TABLE_REACH * _TABLE_STEPS, _TABLE_REACH * _TABLE_STEPS + 2) / _TABLE_STEPS
+    sine, cosine = fresnel(depth)
+    factor = (1 + 1j) / 2 * (0.5 + cosine - 1j * (0.5 + sine))
+    faded = (factor - (depth > 0)) / (1 + (depth / _RIPPLE_REACH) ** 4) + (depth > 0)
+    table = np.column_stack([faded.real, faded.imag]).astype(np.float32)
+    half_m = array.aperture_m / 2
+    places = padded((array.y_m / half_m).astype(np.float32))
+    edge_phase_rad = array.wavenumber_per_m * half_m
+    return Aperture(places, array.num_elements, edge_phase_rad, table, _TABLE_REACH, _TABLE_STEPS)
