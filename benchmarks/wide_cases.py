@@ -74,14 +74,29 @@ def recording(count: int) -> Any:
     )
 
 
-def command(*arguments: object) -> Job:
-    def run() -> None:
-        process = subprocess.Popen(
-            [*THZBEAM, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-        )
-        errors = process.communicate()[1]
-        if process.returncode:
-            raise RuntimeError(errors.decode())
+def write(name: str, count: int, rows: Callable[[int], Any]) -> None:
+    """A chunk at a time, because a child's peak memory starts at this process's."""
+    with Path(name).open("wb") as file:
+        if name.endswith(".npy"):
+            header = {"descr": "<c8", "fortran_order": False, "shape": (count, 255)}
+            np.lib.format.write_array_header_1_0(file, header)
+        for start in range(0, count, 2000):
+            chunk = rows(min(count - start, 2000))
+            file.write(chunk.tobytes()) if name.endswith(".npy") else np.savetxt(
+                file, chunk, "%.1f", ","
+            )
+
+
+def command(*arguments: str) -> Job:
+    """A run of `thzbeam`, which returns its own resource usage."""
+
+    def run() -> resource.struct_rusage:
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen([*THZBEAM, *arguments], **quiet) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"thzbeam {' '.join(arguments)} failed")
+        return usage
 
     return run
 
@@ -162,24 +177,22 @@ def _(size: int) -> Iterator[Job]:
 
 @case("Command: `predict`, complex NPY", "sweeps", 100, 50_000, 500_000)
 def _(size: int) -> Iterator[Job]:
-    file = np.lib.format.open_memmap("sweeps.npy", "w+", np.complex64, (size, 255))
-    for start in range(0, size, 10_000):
-        file[start : start + 10_000] = sweeps(min(size - start, 10_000))
-    del file
+    rows = sweeps(2000)
+    write("sweeps.npy", size, lambda count: rows[:count])
     yield command("predict", "sweeps.npy", "--top=3", "--out=beams.csv", "--overwrite")
 
 
-@case("Command: `fit`, CSV", "sweeps", 500, 50_000, 500_000)
+@case("Command: `fit`, CSV", "sweeps", 100, 50_000, 500_000)
 def _(size: int) -> Iterator[Job]:
-    np.savetxt("sweeps.csv", recording(size), "%.1f", ",")
+    write("sweeps.csv", size, recording)
     yield command("fit", "sweeps.csv", "--num-probes=8", "--unit=db", "--out=p/lab", "--overwrite")
 
 
 @case("Command: `predict`, fitted, CSV", "sweeps", 100, 50_000, 500_000)
 def _(size: int) -> Iterator[Job]:
-    np.save("learn.npy", recording(300))
+    np.save("learn.npy", recording(100))
     command("fit", "learn.npy", "--num-probes=8", "--unit=db", "--out=p/lab")()
-    np.savetxt("sweeps.csv", recording(size), "%.1f", ",")
+    write("sweeps.csv", size, recording)
     yield command(
         "predict", "sweeps.csv", "--profile=p/lab", "--unit=db", "--out=beams.csv", "--overwrite"
     )
@@ -203,11 +216,13 @@ def main(name: str, size: int) -> None:
             times_s: list[float] = []
             while len(times_s) < 6 and sum(times_s) < 4:
                 started = time.perf_counter()
-                job()
+                result = job()
+                usage = result if isinstance(result, resource.struct_rusage) else None
+                del result
                 times_s.append(time.perf_counter() - started)
         os.chdir(Path(folder).parent)
     whose = resource.RUSAGE_SELF if name.startswith("Python") else resource.RUSAGE_CHILDREN
-    print(json.dumps([min(times_s), resource.getrusage(whose).ru_maxrss / 1024]))
+    print(json.dumps([min(times_s), (usage or resource.getrusage(whose)).ru_maxrss / 1024]))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@ from typing import Self, get_args
 import numpy as np
 
 from thzbeam.arrays import Bools, Floats
-from thzbeam.evaluation.metrics import WITHIN_DB, loss_db
+from thzbeam.evaluation.metrics import loss_db
+from thzbeam.messages.base import WITHIN_DB
 from thzbeam.physics.beams import Beams
 from thzbeam_client.emulation.air import Burst, Purpose
 from thzbeam_client.emulation.gnb import Action, Event, Gnb

@@ -8,7 +8,8 @@ from typing import Literal
 import numpy as np
 from locust.stats import StatsEntry
 
-from thzbeam.evaluation.metrics import WITHIN_DB, Score
+from thzbeam.evaluation.metrics import Score
+from thzbeam.messages.base import WITHIN_DB
 from thzbeam_client.load.swarm import Plan, Traffic
 from thzbeam_client.load.workload import Workload
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from thzbeam.arrays import Complexes, Floats
 from thzbeam.evaluation.airy_links import AiryLinks
-from thzbeam.evaluation.metrics import WITHIN_DB, loss_db
+from thzbeam.evaluation.metrics import loss_db
 from thzbeam.evaluation.trials import Trial
 from thzbeam.messages.airy import AiryRequest
 from thzbeam.messages.airy_settings import AirySettings
+from thzbeam.messages.base import WITHIN_DB
 from thzbeam.parallel import Workers
 from thzbeam.physics.beams import Weights
 from thzbeam.physics.radio import Link, Radio, RadioModel, Round

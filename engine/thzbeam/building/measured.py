@@ -13,13 +13,14 @@ from thzbeam.files.recordings import Recordings
 from thzbeam.learning.measured.ensemble import Effort, calibrate, memorise, train_ranker
 from thzbeam.learning.measured.lessons import MAX_LOSS_DB, Lessons, beam_losses_db, blocks_of
 from thzbeam.learning.measured.probe_choice import choose_probes, evenly_spaced
+from thzbeam.messages.base import WITHIN_DB
 from thzbeam.messages.measured import DEFAULT_TOP
 from thzbeam.messages.measured_settings import MAX_PROBES, MeasuredSettings
 from thzbeam.parallel import IN_PROCESS, Workers
 from thzbeam.profiles.store import Profile, npy_bytes
 from thzbeam.progress import Track, silent
 from thzbeam.schemes.measured import EXAMPLE_FILE, METHOD
-from thzbeam.schemes.measured_model import WITHIN_DB, MeasuredModel
+from thzbeam.schemes.measured_model import MeasuredModel
 
 MIN_SWEEPS = 48
 BASELINE = "nearest-neighbours"

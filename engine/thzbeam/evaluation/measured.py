@@ -4,7 +4,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from thzbeam.arrays import Floats, Ints
-from thzbeam.evaluation.metrics import CONFIDENT, WITHIN_DB
+from thzbeam.evaluation.metrics import CONFIDENT
+from thzbeam.messages.base import WITHIN_DB
 
 _NUM_NEIGHBOURS = 5
 

@@ -7,10 +7,10 @@ from math import sqrt
 import numpy as np
 
 from thzbeam.arrays import Floats, Ints
+from thzbeam.messages.base import WITHIN_DB
 from thzbeam.physics.radio import Link
 from thzbeam.schemes.loop import Outcome
 
-WITHIN_DB = 1.0
 CONFIDENT = 0.9
 TOP_K = (1, 3, 5)
 

@@ -8,6 +8,8 @@ from pydantic_core import PydanticUseDefault
 
 from thzbeam.errors import InputError
 
+WITHIN_DB = 1.0
+"""The loss against an exhaustive sweep that `confidence` speaks of."""
 MAX_DECIBELS = 3000.0
 _MAX_PROBLEMS = 3
 _MAX_NAME_LENGTH = 40

@@ -16,8 +16,7 @@ from scipy.special import expit
 
 from thzbeam.arrays import Floats, Ints
 from thzbeam.compiled import kernel
-
-WITHIN_DB = 1.0
+from thzbeam.messages.base import WITHIN_DB
 
 _NUM_LAYERS = 3
 _NUM_JOINT = 6

@@ -9,8 +9,9 @@ from scipy.optimize import minimize
 from thzbeam.arrays import Floats
 from thzbeam.learning.measured.lessons import Lessons, spread_rows
 from thzbeam.learning.measured.perceptron import train_perceptron
+from thzbeam.messages.base import WITHIN_DB
 from thzbeam.parallel import IN_PROCESS, Workers
-from thzbeam.schemes.measured_model import WITHIN_DB, Memory, Perceptrons, Ranker, features, logit
+from thzbeam.schemes.measured_model import Memory, Perceptrons, Ranker, features, logit
 
 _TIE_DB = 0.1
 _MAX_REFERENCES = 2048

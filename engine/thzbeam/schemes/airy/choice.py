@@ -6,6 +6,7 @@ import numpy as np
 
 from thzbeam.arrays import Floats, Ints
 from thzbeam.compiled import kernel
+from thzbeam.messages.base import WITHIN_DB
 from thzbeam.schemes.airy.belief import Belief, ProbeSet
 from thzbeam.schemes.airy.compact import NUM_OPENING
 from thzbeam.schemes.airy.shadow_inputs import padded
@@ -14,7 +15,7 @@ from thzbeam.schemes.airy.shadow_model import cross_powers
 # The best codeword's usual share of the phase conjugate's gain.
 CODEBOOK_SHARE = 0.9
 
-_WITHIN_1DB = 10**-0.1
+_GOOD_SHARE = 10 ** (-WITHIN_DB / 10)
 _HEAD_START = 0.08
 _NUM_CONSIDERED = 80
 _DOUBT = 0.015
@@ -48,7 +49,7 @@ def offer(shares: Floats, belief: Belief, count: int, least_rise: float = -1.0) 
     Stops early once another beam would raise the expected share by less than `least_rise`.
     """
     rows, best = _cover(shares, belief.chances, min(count, len(shares)), least_rise)
-    missed = 1 / (1 + np.exp(np.minimum((best - _WITHIN_1DB) / 0.03, 50)))
+    missed = 1 / (1 + np.exp(np.minimum((best - _GOOD_SHARE) / 0.03, 50)))
     scores = shares[rows] @ belief.chances
     return Offer(rows, scores, float(best @ belief.chances), float(missed @ belief.chances))
 
