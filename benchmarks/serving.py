@@ -1,4 +1,4 @@
-"""The service against its peers, and every endpoint and method, under wrk. About three minutes.
+"""The service against its peers, and every endpoint and method, under wrk. About four minutes.
 
     python benchmarks/serving.py
 

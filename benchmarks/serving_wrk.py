@@ -4,6 +4,7 @@ import json
 import resource
 import subprocess
 import tempfile
+import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
@@ -43,6 +44,8 @@ def wrk(server: Server, path: str, bodies: Sequence[bytes], connections: int, se
     before_s = cpu_s()
     result = _wrk(server.url + path, bodies, connections, seconds)
     spent_s = cpu_s() - before_s
+    # wrk leaves requests in the queue, which would hold up the next run's first.
+    time.sleep(0.05 + result["p50_ms"] / 1e3 * 1.5)
     if result["errors"] or not result["count"]:
         raise RuntimeError(f"{result['errors']} of {result['count']} requests to {path} failed")
     rate_per_s, cpu_ms = result["count"] / result["seconds"], 1e3 * spent_s / result["count"]
