@@ -82,7 +82,7 @@ def _table(rows: Sequence[Row]) -> Iterator[Claim]:
             column(pair[0], n) / column(pair[1], n) - 1 for n in ("paper_mean_gain", "mean_gain")
         ]
         texts = [
-            f"{(lead > 0).sum()} of {len(lead)} lines, by {lead.mean():+.2%}" for lead in leads
+            f"{(lead > 0).sum()} of {len(lead)} lines, by {lead.mean():+z.2%}" for lead in leads
         ]
         yield Claim(f"{table}: {subject}", texts[0], texts[1], bool((leads[1] > 0).all()))
 
@@ -100,7 +100,7 @@ def _blocked(rows: Mapping[str, Sequence[Row]]) -> Iterator[Claim]:
         "Figure 5: Airy's lead over focusing fades past 70% blocked",
         "large, then marginal",
         f"{light_db:.2f} dB, then {heavy_db:.2f} dB",
-        bool(light_db > _CLOSE_DB > heavy_db),
+        bool(heavy_db < light_db / 2),
     )
     for beam in paper.DRAWN_NETWORKS:
         learned, swept = (_gains(rows["figure-10"], scheme=f"{beam}-{e}")[-1] for e in ("dl", "bs"))
@@ -108,7 +108,7 @@ def _blocked(rows: Mapping[str, Sequence[Row]]) -> Iterator[Claim]:
         subject = f"Figure 5: {name} nears its exhaustive sweep"
         ratio = learned / swept
         yield Claim(subject, "yes", f"{ratio:.3f} of its gain", ratio >= _NEAR_EXHAUSTIVE)
-    for number, wording, least in ((5, "every bin", 1.0), (6, "most bins", 0.5)):
+    for number, wording, least in ((5, "every bin", 1.0), (6, "most bins", 0.51)):
         own = rows[f"figure-{number:02}"]
         wins = _gains(own, scheme="airy-dl") > _gains(own, scheme="airy-hier")
         subject = f"Figure {number}: Airy-DL beats Airy-Hier"
@@ -126,7 +126,7 @@ def _blocked(rows: Mapping[str, Sequence[Row]]) -> Iterator[Claim]:
         yield Claim(subject, f"{theirs} dB", f"{ours:.1f} dB", abs(ours - theirs) <= _CLOSE_DB)
     theirs, ours = medians_db["airy-bs"] - medians_db["focus-bs"]
     subject = "Figure 8: the gap between those medians"
-    yield Claim(subject, f"{theirs:.1f} dB", f"{ours:.1f} dB", abs(ours - theirs) <= _CLOSE_DB)
+    yield Claim(subject, f"{theirs:.1f} dB", f"{ours:.1f} dB", _close(ours, theirs))
 
 
 def _overhead(rows: Sequence[Row]) -> Iterator[Claim]:
