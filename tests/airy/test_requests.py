@@ -128,8 +128,8 @@ def test_a_plane_wave_from_the_far_field_is_understood(airy, paper_deployment, s
     answer = airy.airy_candidates(iq=iq, beams="free")
     assert answer.method == "matched"
     assert abs(np.exp(1j * np.array(answer.candidates[0].phases_rad)) @ channel) > 0.95 * 255
-    from_powers = airy.airy_candidates(power_db=decibels(iq), beams="free", top=8).candidates
-    assert np.abs(np.exp(1j * np.array([c.phases_rad for c in from_powers])) @ channel).max() > 200
+    from_powers = airy.airy_candidates(power_db=decibels(iq)).candidates[0]
+    assert np.sin(from_powers.angle_rad) == pytest.approx(sine, abs=0.03)
 
 
 def test_repeating_a_probe_adds_no_confidence(airy):
