@@ -65,6 +65,9 @@ def serve(settings: Settings) -> None:
 class _Supervisor(Multiprocess):
     def keep_subprocess_alive(self) -> None:
         before = set(self.processes)
+        for process in before:
+            # While we hold the worker's end too, a ping to one that dies waits out its time limit.
+            process.child_conn.close()
         super().keep_subprocess_alive()
         for process in before - set(self.processes):
             if process.exitcode:

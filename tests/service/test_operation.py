@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from http.client import HTTPResponse
 
 import httpx
@@ -143,6 +144,8 @@ def test_a_killed_worker_is_replaced_and_its_counts_are_kept(server, http, event
     assert http.post(AIRY.path, json={}).status_code == 200
     count = metric(http, "thzbeam_requests_total", route=AIRY.path)
     victim = workers(server)[0]
+    os.kill(victim, signal.SIGSTOP)
+    time.sleep(1)  # It dies with the supervisor's ping unanswered.
     os.kill(victim, signal.SIGKILL)
     eventually(lambda: victim not in workers(server) and len(workers(server)) == 2)
     assert http.post(AIRY.path, json={}).status_code == 200

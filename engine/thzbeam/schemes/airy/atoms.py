@@ -21,7 +21,7 @@ _OUTSIDE = 0.05
 _BEYOND_COVERAGE = 1.3
 _PRIOR_CELLS = 1.5
 _SITE_REACH = 1.15
-_ATOMS_PER_PRODUCT = 2048
+_ATOMS_PER_PRODUCT = 512
 
 _Tiling = tuple[Floats, Ints, Floats, Floats]
 """Hypotheses, their places in the tiling, their prior chances, and their prior deviations."""
