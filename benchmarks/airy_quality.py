@@ -1,6 +1,6 @@
 """Gain, probes and confidence of `/airy/candidates`, as docs/results/airy.md reports them.
 
-Usage: python benchmarks/airy_quality.py [--links 2000] [--seed 1] [--plot FILE] [PART ...]
+Usage: python benchmarks/airy_quality.py [--links 2000] [--seed 3] [--plot FILE] [PART ...]
 """
 
 import argparse
@@ -151,7 +151,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=["main", "stress", "phases", "noise"])
     parser.add_argument("--profile", default="airy-paper")
     parser.add_argument("--links", type=int, default=2000, help="a quarter of them outside main")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=3)
     parser.add_argument("--plot", type=Path)
     args = parser.parse_args()
     profile = load_profile(args.profile)

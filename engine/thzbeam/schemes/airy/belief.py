@@ -35,6 +35,8 @@ class Effort:
     num_varied: int
     num_draws: int
     temperature: float
+    oversight: float
+    """The chance that the true channel is no mode, and that nothing in the fits shows it."""
 
     @cached_property
     def normals(self) -> Floats:
@@ -42,8 +44,12 @@ class Effort:
         return np.random.default_rng(0).standard_normal((self.num_draws, model.NUM_PARAMETERS))
 
 
-QUICK = Effort(num_seeds=20, num_modes=10, num_varied=2, num_draws=24, temperature=3.0)
-THOROUGH = Effort(num_seeds=112, num_modes=32, num_varied=3, num_draws=56, temperature=4.5)
+QUICK = Effort(
+    num_seeds=20, num_modes=10, num_varied=2, num_draws=24, temperature=3.0, oversight=0.0
+)
+THOROUGH = Effort(
+    num_seeds=112, num_modes=32, num_varied=3, num_draws=56, temperature=4.5, oversight=0.11
+)
 
 
 class ProbeSet:
@@ -75,6 +81,7 @@ class Belief:
     """The mode that each draw came from."""
     chances: Floats
     """Each draw's probability."""
+    oversight: float
     num_probes: int
     noise_power: float
     strays: Floats
@@ -145,6 +152,7 @@ def infer(sweep: Sweep, probe_set: ProbeSet) -> Belief:
         draws,
         owners,
         chances,
+        effort.oversight,
         len(sweep.probes),
         noise,
         strays * levels,

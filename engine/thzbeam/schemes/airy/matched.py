@@ -16,6 +16,8 @@ from thzbeam.schemes.airy.search import CodewordSearch, Found, planes
 _LEAST_SINGULAR_VALUE = 0.2
 _LEAST_NOISE = 1e-6
 _TAIL_SHARE = 0.1
+# Noise gets as many tries as there are codewords, and must not pass even at these odds against it.
+_NOISE_MARGIN = 100
 _NUM_BLOCKS = 16
 _FRAMES_PER_APERTURE = 16
 _HOPS_PER_FRAME = 4
@@ -55,7 +57,7 @@ class MatchedSearch:
         inverse = np.linalg.pinv(deployment.dft.matrix, rtol=_LEAST_SINGULAR_VALUE)
         self._inverse = planes(inverse)
         self._noise_gain = float(np.mean(np.abs(inverse) ** 2) * array.num_elements)
-        self._log_size = log(len(self._codebook))
+        self._log_size = log(len(self._codebook) * _NOISE_MARGIN)
         self._from_first = np.exp(1j * dft_phases(array)[:, 0])
         # Each codeword's phase as a cubic in the element's number from the centre.
         angles, distances = self._codebook.angles_rad[:, None], self._codebook.distances_m

@@ -129,15 +129,15 @@ class Proposer:
             shortfall = CODEBOOK_SHARE * (shares.max(axis=0) @ belief.chances - chosen.mean_share)
             # The model of a shadow is rough, so the draws understate what more probes would bring.
             shortfall += _SHADOW_DOUBT * belief.new_shadow / belief.num_probes
-            features = chosen.features(belief, True)
-            scores = CODEBOOK_SHARE * chosen.scores
-            return Proposal(
-                scores, features, belief.detection, None, phases_rad[chosen.rows], 1.0, shortfall
-            )
-        indices, chosen = self._codewords_for(belief, bounds, wanted)
-        return Proposal(
-            chosen.scores, chosen.features(belief, False), belief.detection, indices[chosen.rows]
+            scores, indices, phases = CODEBOOK_SHARE * chosen.scores, None, phases_rad[chosen.rows]
+        else:
+            pool_indices, chosen = self._codewords_for(belief, bounds, wanted)
+            scores, indices, phases, shortfall = chosen.scores, pool_indices[chosen.rows], None, 0.0
+        features, discount = (
+            chosen.features(belief, wanted.free),
+            1 - belief.oversight / len(scores),
         )
+        return Proposal(scores, features, belief.detection, indices, phases, discount, shortfall)
 
     def weights(self, phases_rad: Floats, wanted: Wanted) -> Complexes:
         """What the array radiates when asked for some phases."""

@@ -70,9 +70,14 @@ class Readings:
         )
 
     def noise_evidence(self) -> float:
-        """The log evidence that every report is noise."""
+        """The log evidence that every report is noise, at the likeliest noise power."""
         power = self.amplitudes[self.heard] ** 2
-        return -len(power) * (float(np.log(power.mean())) + 1)
+        if len(power) == len(self.heard):
+            return -len(power) * (float(np.log(power.mean())) + 1)
+        noises = power.mean() * np.geomspace(0.02, 1, 24)
+        below = -np.expm1(-(self.amplitudes[~self.heard, None] ** 2) / noises)
+        heard = -len(power) * np.log(noises) - power.sum() / noises
+        return float((heard + np.log(below + 1e-300).sum(axis=0)).max())
 
     def speckle_evidence(self) -> float:
         """The log evidence for no structure: each amplitude Rayleigh, either weak or strong."""

@@ -33,6 +33,7 @@ _TRUST = 0.05
 _SUSPICION = 0.3
 _DISTRUST = 0.75
 _WARINESS = 1.5
+_FREE_WARINESS = 8.0  # A free beam follows flawed phases, and comes alone.
 _BAD_PHASES = (
     "iq: the phases may be conjugated, drifting or referred to another element; "
     "check phase_reference and the radio's coherence"
@@ -115,12 +116,13 @@ class AiryResponder:
         answer, corrupt = self._trusting(request, iq, sweep.noise_power, wanted)
         if corrupt < _SUSPICION:
             return answer
-        if corrupt < _DISTRUST or request.method != "auto":
+        is_auto = request.method == "auto"
+        for cause, mended in self._mendings(request, iq) if is_auto else ():
+            other, doubt = self._trusting(request, mended, sweep.noise_power, wanted)
+            if doubt < _TRUST and other["confidence"] > 0.8:
+                return other | {"warning": f"iq: {cause}; this answer makes up for it"}
+        if corrupt < _DISTRUST or not is_auto:
             return answer | {"warning": _BAD_PHASES}
-        for cause, mended in self._mendings(request, iq):
-            answer, corrupt = self._trusting(request, mended, sweep.noise_power, wanted)
-            if corrupt < _TRUST and answer["confidence"] > 0.8:
-                return answer | {"warning": f"iq: {cause}; this answer makes up for it"}
         warning = f"{_BAD_PHASES}. This answer uses the powers alone"
         return self._from_powers(request, sweep, wanted) | {"warning": warning}
 
@@ -145,7 +147,8 @@ class AiryResponder:
             method, proposal = "matched", self._proposer.from_match(match, wanted)
         chance, corrupt = self._iq_calibration(proposal.features).tolist()
         # A radio with flawed phases has them on every sweep, so their signs weigh extra.
-        confidence = proposal.confidence(chance / (1 + _WARINESS * corrupt))
+        wariness = _FREE_WARINESS if wanted.free else _WARINESS
+        confidence = proposal.confidence(chance / (1 + wariness * corrupt))
         return self._answer(
             method, self._candidates(request, proposal, wanted), confidence
         ), corrupt
