@@ -8,6 +8,7 @@ from thzbeam.schemes.airy.reports import Readings
 
 # An atom stands for a whole tile, so its error grows with a probe's power and outweighs the noise.
 _TILE_ERROR = 0.12
+_LEAST_SPILL = 0.04
 _WORTH_PER_PROBE = 0.4
 _LOUD = 4.0
 _LEAST_REACH = 0.45
@@ -25,9 +26,9 @@ def block_peaks(table: Ints) -> Ints:
 def rank_atoms(readings: Readings, table: Ints, peaks: Ints, log_chances: Floats) -> Floats:
     """Each atom's log posterior."""
     values, count = readings.values, len(readings.values)
-    weights = 1 / (
-        readings.noise + _TILE_ERROR * (readings.amplitudes**2 + values @ values / count)
-    )
+    # Beside a lone strong probe, a tile's error spills into the dark ones.
+    spill = max(values @ values / count, _LEAST_SPILL)
+    weights = 1 / (readings.noise + _TILE_ERROR * (readings.amplitudes**2 + spill))
     weights /= weights.sum()
     centred = values - weights @ values
     centred /= np.sqrt(weights @ centred**2 + 1e-12)
