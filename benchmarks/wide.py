@@ -36,12 +36,7 @@ def main() -> None:
     args = parser.parse_args()
     if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
         os.execve(sys.executable, sys.orig_argv, os.environ | {"OPENBLAS_NUM_THREADS": "1"})
-    if args.only in "peers":
-        print("| Job | Ours | Against | Theirs | Ratio |\n|" + " --- |" * 5)
-        for job, ours_s, peer, peer_s in races(args.diffractio):
-            row = job, duration(ours_s), peer, duration(peer_s), f"{peer_s / ours_s:.3g} x"
-            print(f"| {' | '.join(row)} |", flush=True)
-    print("\n| Job | Sizes | Time | Peak MB | Tenfold: time, memory |\n|" + " --- |" * 5)
+    print("| Job | Sizes | Time | Peak MB | Tenfold: time, memory |\n|" + " --- |" * 5)
     for name, case in CASES.items():
         if args.only in name:
             seconds, megabytes = zip(*(measure(name, size) for size in case.sizes), strict=True)
@@ -52,6 +47,12 @@ def main() -> None:
                 ", ".join(f"{value:.0f}" for value in megabytes),
                 f"{seconds[-1] / seconds[-2]:.1f} x, {megabytes[-1] / megabytes[-2]:.1f} x",
             )
+            print(f"| {' | '.join(row)} |", flush=True)
+    # Last, because a child's peak memory starts at that of this process.
+    if args.only in "peers":
+        print("\n| Job | Ours | Against | Theirs | Ratio |\n|" + " --- |" * 5)
+        for job, ours_s, peer, peer_s in races(args.diffractio):
+            row = job, duration(ours_s), peer, duration(peer_s), f"{peer_s / ours_s:.3g} x"
             print(f"| {' | '.join(row)} |", flush=True)
 
 

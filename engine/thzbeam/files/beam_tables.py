@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO, Any, Literal
 
 import numpy as np
+import orjson
 import scipy.io
 from numpy.typing import NDArray
 
@@ -59,7 +60,9 @@ class TableFile:
         with tempfile.TemporaryDirectory(prefix=".writing-", dir=self.path.parent) as folder:
             staged = Path(folder, self.path.name)
             if self.path.suffix.lower() == ".csv":
-                write_csv(staged, _header(first), _csv_rows(chain([first], rest)))
+                write_csv(staged, _header(first), [])
+                with staged.open("ab") as file:
+                    file.writelines(_csv_lines(chain([first], rest)))
             else:
                 with staged.open("wb") as file:
                     self._write_binary(file, _spooled(Path(folder), first, rest))
@@ -107,10 +110,13 @@ def _header(arrays: dict[str, NDArray[Any]]) -> list[str]:
     return header
 
 
-def _csv_rows(parts: Iterable[dict[str, NDArray[Any]]]) -> Iterator[list[object]]:
+def _csv_lines(parts: Iterable[dict[str, NDArray[Any]]]) -> Iterator[bytes]:
+    """A row of numbers is a JSON list less its brackets, and orjson writes that far faster."""
     for arrays in parts:
         columns = [array.reshape(len(array), -1).tolist() for array in arrays.values()]
-        yield from (list(chain.from_iterable(cells)) for cells in zip(*columns, strict=True))
+        for cells in zip(*columns, strict=True):
+            line = orjson.dumps(list(chain.from_iterable(cells)))[1:-1]
+            yield line.replace(b"null", b"nan") + b"\n"
 
 
 def _spooled(
