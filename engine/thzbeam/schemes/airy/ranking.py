@@ -27,7 +27,7 @@ def rank_atoms(readings: Readings, table: Ints, peaks: Ints, log_chances: Floats
     """Each atom's log posterior."""
     values, count = readings.values, len(readings.values)
     # Beside a lone strong probe, a tile's error spills into the dark ones.
-    spill = max(values @ values / count, _LEAST_SPILL)
+    spill = max(float(values @ values) / count, _LEAST_SPILL)
     weights = 1 / (readings.noise + _TILE_ERROR * (readings.amplitudes**2 + spill))
     weights /= weights.sum()
     centred = values - weights @ values
