@@ -8,7 +8,10 @@ INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint c
 demo: $(VENV)/.base
 	$(BIN)/thzbeam demo
 
+# Kernels compile once first. Their last bits differ between a fresh compile and the cached code,
+# and tests compare answers across processes.
 test: lint
+	$(BIN)/python -c "from thzbeam import Predictor; Predictor.load().warm()"
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.dev

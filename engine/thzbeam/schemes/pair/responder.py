@@ -49,14 +49,18 @@ class PairResponder:
         method, verdict = self._decide(request, evidence)
         num_tx, num_rx = self._ends.tx.num_elements, self._ends.rx.num_elements
         candidates = [
-            {"tx": _codeword(num_tx, tx), "rx": _codeword(num_rx, rx), "probability": chance}
+            {
+                "tx": _codeword(num_tx, tx),
+                "rx": _codeword(num_rx, rx),
+                "probability": round(chance, 6),
+            }
             for tx, rx, chance in verdict.ranked[: request.top]
         ]
         offset_db = evidence.offset_db
         return {
             "tx": candidates[0]["tx"],
             "rx": candidates[0]["rx"],
-            "power_db": None if offset_db is None else offset_db + verdict.power_db,
+            "power_db": None if offset_db is None else round(offset_db + verdict.power_db, 6),
             "confidence": candidates[0]["probability"],
             "candidates": candidates,
             "next_probes": [_probe(probe) for probe in verdict.next_probes],
