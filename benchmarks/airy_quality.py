@@ -146,6 +146,13 @@ def reliability(scores: Sequence[Score]) -> tuple[list[float], list[float]]:
     return [confidence[rows].mean() for rows in used], [kept[rows].mean() for rows in used]
 
 
+def plot_reliability(path: Path, title: str, pooled: dict[str, list[Score]]) -> None:
+    curves = [Curve(k, *reliability(v), scheme=k, line="o-") for k, v in pooled.items() if v]
+    ideal = Curve("ideal", [0, 1], [0, 1], line=":", colour=NEUTRAL)
+    labels = "Confidence given", "Share within 1 dB of exhaustive"
+    save_panels(path, [Panel(title, *labels, [ideal, *curves])])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["main", "stress", "phases", "noise"])
@@ -174,12 +181,7 @@ def main() -> None:
                 kinds = {"compact": "compact", "DFT": "dft-powers", "AMPBT": "airy-dl"}
                 pooled[next((v for k, v in kinds.items() if k in name), "matched")] += scores
     if args.plot:
-        curves = [Curve(k, *reliability(v), scheme=k, line="o-") for k, v in pooled.items() if v]
-        ideal = Curve("ideal", [0, 1], [0, 1], line=":", colour=NEUTRAL)
-        labels = "Confidence given", "Share within 1 dB of exhaustive"
-        save_panels(
-            args.plot, [Panel("Reliability over all conditions", *labels, [ideal, *curves])]
-        )
+        plot_reliability(args.plot, "Reliability over all conditions", pooled)
 
 
 if __name__ == "__main__":

@@ -11,14 +11,12 @@ from time import process_time
 from typing import Any
 
 import numpy as np
-from airy_quality import reliability
+from airy_quality import plot_reliability
 
 from thzbeam import Predictor, Profile, RadioModel, Round, Step, load_profile, play
 from thzbeam.evaluation.builtin import builtin_entrant
 from thzbeam.evaluation.metrics import Score, summarise
 from thzbeam.evaluation.pair_links import PairLinks
-from thzbeam.evaluation.plots import Curve, Panel, save_panels
-from thzbeam.evaluation.style import NEUTRAL
 from thzbeam.evaluation.trials import Entrant, Trial
 from thzbeam.messages.pair import PairRequest
 from thzbeam.messages.pair_settings import PairSettings
@@ -178,14 +176,7 @@ def main() -> None:
                     print(f"highest confidence: {max(s.confidence for s in scores):.3f}")
                 pooled.get("posterior" if name.startswith("auto") else name, []).extend(scores)
     if args.plot:
-        curves = [Curve(k, *reliability(v), scheme=k, line="o-") for k, v in pooled.items() if v]
-        ideal = Curve("ideal", [0, 1], [0, 1], line=":", colour=NEUTRAL)
-        labels = "Confidence given", "Share within 1 dB of exhaustive"
-        save_panels(
-            args.plot, [Panel("Beam pairs, over all conditions", *labels, [ideal, *curves])]
-        )
-    if "speed" in args.parts:
-        time_steps(bundled, args.seed)
+        plot_reliability(args.plot, "Beam pairs, over all conditions", pooled)
 
 
 if __name__ == "__main__":

@@ -56,10 +56,14 @@ class AiryCodebook:
     def weights(self, indices: Ints) -> Complexes:
         return self.array.gains * unit_weights(self.phases(indices))
 
+    def factored_weights(self, indices: Ints) -> Complexes:
+        """`weights` in single precision, from the two tables, which is far quicker."""
+        beams, bends = np.divmod(indices, self.shape[2])
+        return np.asarray(self.focusing_weights[beams] * self.bends[bends])
+
     def respond(self, channel: Complexes, indices: Ints) -> Complexes:
         if len(indices) <= _FEW_CODEWORDS:
-            beams, bends = np.divmod(indices, self.shape[2])
-            return np.asarray((self.focusing_weights[beams] * self.bends[bends]) @ channel)
+            return self.factored_weights(indices) @ channel
         return np.asarray((self.focusing_weights @ (self.bends * channel).T).ravel()[indices])
 
     def gains(self, channel: Complexes) -> Floats:

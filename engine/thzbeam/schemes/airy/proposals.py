@@ -147,8 +147,7 @@ class Proposer:
         """What the array radiates when asked for some codewords."""
         if wanted.phase_bits:
             return self.weights(self.codebook.phases(indices), wanted)
-        beams, bends = np.divmod(indices, self.codebook.shape[2])
-        return np.asarray(self.codebook.focusing_weights[beams] * self.codebook.bends[bends])
+        return self.codebook.factored_weights(indices)
 
     def _planes(self, phases_rad: Floats, wanted: Wanted) -> Floats:
         if wanted.phase_bits:

@@ -185,7 +185,9 @@ class AiryResponder:
             candidates = [{"score": score} for score in scores]
         else:
             angles, distances, curvatures = self._axes
-            places = (axis.tolist() for axis in np.unravel_index(proposal.indices, self._shape))
+            places = (
+                axis.tolist() for axis in np.unravel_index(proposal.indices, self._codebook.shape)
+            )
             candidates = [
                 {
                     "index": [a, d, c],
@@ -203,10 +205,6 @@ class AiryResponder:
             for candidate, phases in zip(candidates, commanded, strict=True):
                 candidate["phases_rad"] = phases
         return candidates
-
-    @cached_property
-    def _shape(self) -> tuple[int, int, int]:
-        return self._codebook.shape
 
     @cached_property
     def _axes(self) -> list[list[float]]:
