@@ -95,6 +95,7 @@ class Training(Generic[Model]):
     ) -> dict[str, Any]:
         recipe, (train, validation) = self.recipe, splits
         model.to("cuda" if torch.cuda.is_available() else "cpu")
+        torch.backends.cudnn.deterministic = True  # Or a GPU's convolutions ignore the seed.
         # The remainder is spread over the batches: batch normalisation fails on a last one of 1.
         num_batches = max(1, len(train) // recipe.batch_size)
         optimiser = torch.optim.AdamW(
