@@ -10,6 +10,7 @@ from pydantic.warnings import UnsupportedFieldAttributeWarning
 from thzbeam.messages.batch import Refusal
 from thzbeam.predictor import Predictor
 from thzbeam_service.beam_routes import Shortcut, beam_routes
+from thzbeam_service.errors import no_such_route, wrong_method
 from thzbeam_service.gateway import OPEN_PATHS, Gateway
 from thzbeam_service.info_routes import info_routes
 from thzbeam_service.job_queue import JobQueue
@@ -31,7 +32,9 @@ def create_app(settings: Settings) -> FastAPI:
         description="Send what the radio has measured; get ranked beams, a confidence and what "
         "to measure next. Nothing is kept between requests.",
         redoc_url=None,
+        swagger_ui_oauth2_redirect_url=None,
         redirect_slashes=False,
+        exception_handlers={404: no_such_route, 405: wrong_method},
         # FastAPI otherwise exports to OpenTelemetry when the environment asks it to.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )

@@ -2,8 +2,9 @@
 
 import logging
 
-from fastapi import Response
+from fastapi import Request, Response
 from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
 
 from thzbeam.errors import InputError, ThzbeamError, UnknownNameError
 
@@ -64,3 +65,12 @@ def refusal(error: Exception) -> Response:
     """The response to a request that ended in `error`."""
     status, detail = explain(error)
     return JSONResponse({"detail": detail}, status, _HEADERS.get(status))
+
+
+async def no_such_route(_: Request, __: HTTPException) -> Response:
+    return refusal(UnknownNameError("path: no route has it; see /docs, and end no path with /"))
+
+
+async def wrong_method(_: Request, error: HTTPException) -> Response:
+    headers = error.headers or {}
+    return JSONResponse({"detail": f"method: this route takes {headers['Allow']}"}, 405, headers)

@@ -78,9 +78,36 @@ def test_bad_input_gets_a_short_422_that_names_the_cause(http, name):
     assert len(response.content) < 400
 
 
+@pytest.mark.parametrize(
+    ("body", "detail"),
+    [
+        ({"top": 0}, "top: Input should be greater than or equal to 1, got 0"),
+        ({"top": True}, "top: Input should be a valid integer, got True"),
+        ({"top": [3, 3]}, "top: List should have at least 3 items, got 2"),
+        ({"top": [3, 3, "5"]}, "top.2: Input should be a valid integer, got str"),
+        ({"iq": [1, 2]}, "iq: Input should be an object, got list"),
+        ({"power_db": 7}, "power_db: Input should be a list, got 7"),
+        ({"power_db": [0] * 5000}, "power_db: List should have at most 4096 items, got 5000"),
+        ({"a\n\x1b": 1}, r"a\n\x1b: unknown field; remove it or check its spelling"),
+        (None, "Input should be an object, got null"),
+    ],
+)
+def test_a_refusal_is_one_plain_line_and_the_same_in_a_batch(http, body, detail):
+    assert http.post(AIRY.path, content=json.dumps(body)).json() == {"detail": detail}
+    results = http.post(AIRY.batch_path, json={"requests": [body]}).json()["results"]
+    assert results == [{"status": 422, "detail": detail}]
+
+
+def test_a_wrong_method_is_told_the_right_one(http):
+    response = http.get(AIRY.path)
+    assert (response.status_code, response.headers["allow"]) == (405, "POST")
+    assert response.json() == {"detail": "method: this route takes POST"}
+
+
 def test_unknown_names_get_a_404_with_the_known_ones(http):
     for response, known in [
         (http.post(PAIR.path, json={"profile": "<b>"}), "umimo-256"),
+        (http.get("/<b>"), "/docs"),
         (http.get("/profiles/<b>"), "airy-paper"),
         (http.get("/profiles/airy-paper/probes/<b>"), "compact"),
         (http.post("/measured/candidates", json={"profile": "<b>"}), "none is loaded"),

@@ -1,6 +1,7 @@
 """What all messages share: strict fields, nulls, NumPy values and short errors."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby, islice, takewhile
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -13,6 +14,11 @@ WITHIN_DB = 1.0
 MAX_DECIBELS = 3000.0
 _MAX_PROBLEMS = 3
 _MAX_NAME_LENGTH = 40
+# Pydantic words these one way for JSON and another for Python, and names our classes.
+_WANTED = {"model_type": "Input should be an object", "list_type": "Input should be a list"}
+
+Problem = Mapping[str, Any]
+"""One of the errors in a `ValidationError`."""
 
 Decibels = Annotated[float, Field(ge=-MAX_DECIBELS, le=MAX_DECIBELS)]
 PowerStep = Annotated[float, Field(ge=0, le=10)]
@@ -57,20 +63,32 @@ def or_default(kind: Any) -> BeforeValidator:
     return BeforeValidator(_refuse_null, json_schema_input_type=kind | None)
 
 
-def describe(problems: Iterable[Mapping[str, Any]]) -> str:
+def describe(problems: Iterable[Problem]) -> str:
     """One short line from pydantic's errors: the field, what arrived, what would work."""
-    lines = [
-        _describe_one(problem) for problem, _ in zip(problems, range(_MAX_PROBLEMS), strict=False)
-    ]
-    return "; ".join(lines)
+    return "; ".join(map(_describe_one, islice(_one_a_field(problems), _MAX_PROBLEMS)))
 
 
-def _describe_one(problem: Mapping[str, Any]) -> str:
-    place = ".".join(str(part)[:_MAX_NAME_LENGTH] for part in problem["loc"])
-    message = problem["msg"].removeprefix("Value error, ")
+def _one_a_field(problems: Iterable[Problem]) -> Iterator[Problem]:
+    """Each member of a union reports a problem. The one of the type that arrived is kept."""
+    for _, members in groupby(problems, lambda p: [*takewhile(_is_field, p["loc"])]):
+        yield min(members, key=lambda p: (p["type"].endswith("_type"), -len(p["loc"])))
+
+
+def _is_field(part: str | int) -> bool:
+    """Whether part of a problem's place is the user's, and not pydantic's name for a member."""
+    return not str(part).startswith(("constrained-", "list[constrained-"))
+
+
+def _describe_one(problem: Problem) -> str:
+    # An unknown field's name is the user's text, and may hold line breaks or terminal codes.
+    names = (ascii(str(part))[1:-1] for part in problem["loc"] if _is_field(part))
+    place = ".".join(name[:_MAX_NAME_LENGTH] for name in names)
+    message = _WANTED.get(problem["type"], problem["msg"]).removeprefix("Value error, ")
     value = problem.get("input")
     if problem["type"] == "extra_forbidden":
         message = "unknown field; remove it or check its spelling"
+    elif problem["type"] in ("too_short", "too_long"):
+        message = message.replace(" after validation, not", ", got")
     elif problem["type"] not in ("missing", "value_error", "json_invalid"):
         short = isinstance(value, float | bool) or (isinstance(value, int) and abs(value) < 1e15)
         message += f", got {value if short else 'null' if value is None else type(value).__name__}"
