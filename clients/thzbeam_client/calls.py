@@ -108,10 +108,7 @@ class Calls:
             try:
                 response = yield request
             except httpx.RequestError as cause:
-                error: ServiceError = ServiceUnavailableError(
-                    f"no service answers at {self.url} ({str(cause) or type(cause).__name__}); "
-                    "start one with `thzbeam serve`, or check the URL"
-                )
+                error = self._unanswered(cause)
             else:
                 assert response is not None
                 if response.is_success:
@@ -141,8 +138,19 @@ class Calls:
             raise self._stranger(response.status_code) from None
         return result
 
+    def _unanswered(self, cause: httpx.RequestError) -> ServiceError:
+        if isinstance(cause, httpx.ReadTimeout | httpx.WriteTimeout | httpx.PoolTimeout):
+            return ServiceUnavailableError(f"{self.url} gave no answer in {self.timeout_s:g} s")
+        return ServiceUnavailableError(
+            f"no service answers at {self.url} ({str(cause) or type(cause).__name__}); "
+            "start one with `thzbeam serve`, or check the URL"
+        )
+
     def _refusal(self, response: httpx.Response) -> ServiceError:
         status = response.status_code
+        if status == 401:
+            got = "refused the key" if "authorization" in self.headers else "needs a key"
+            return ServiceError(f"{self.url} {got}; set THZBEAM_API_KEY to the service's", status)
         try:
             return error_for(status, Refusal.model_validate_json(response.content).detail)
         except ValidationError:

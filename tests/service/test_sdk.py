@@ -12,6 +12,7 @@ import pytest
 
 from thzbeam import InputError
 from thzbeam.errors import UnknownNameError
+from thzbeam.messages.routes import AIRY
 from thzbeam_cli.local_service import free_port
 from thzbeam_client import (
     AsyncBeamClient,
@@ -85,6 +86,29 @@ def test_numpy_in_gives_the_engines_typed_answers(connect, service_url, predicto
         assert client.beam_pair_batch([pair]) == [predictor.beam_pair(**pair)]
         assert client.profiles() == predictor.profiles()
         assert client.probes("airy-paper", "compact") == predictor.probes("airy-paper", "compact")
+
+
+def test_an_answers_beams_can_be_sent_back_as_they_are(predictor):
+    first = predictor.beam_pair(profile="umimo-64")
+    pairs = [*first.next_probes, first]
+    typed = [{"tx": p.tx, "rx": p.rx, "power_db": -3.0 * n} for n, p in enumerate(pairs)]
+    plain = [m | {"tx": m["tx"].model_dump(), "rx": m["rx"].model_dump()} for m in typed]
+    answers = [predictor.beam_pair(profile="umimo-64", measurements=m) for m in (typed, plain)]
+    assert answers[0] == answers[1] != first
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"iq": np.ones(255, bool)}, "iq: got items of type bool"),
+        ({"iq": np.ones((1, 255), complex)}, "iq: got items of type list; give a flat array"),
+        ({"iq": 1j}, "iq: got complex; give a flat array"),
+        ({"power_step_db": np.nan}, "power_step_db: Input should be a finite number"),
+    ],
+)
+def test_python_values_are_as_strict_as_json(fields, cause):
+    with pytest.raises(InputError, match=cause):
+        calls.encode(AIRY, fields)
 
 
 def test_refusals_are_the_errors_that_the_engine_raises(connect, service_url):
@@ -163,11 +187,24 @@ def test_another_kind_of_server_gives_one_line_and_no_retry(connect, status):
 
 def test_a_missing_or_silent_service_is_unavailable(connect):
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        for port in (free_port(), silent.getsockname()[1]):
+        causes = {free_port(): "no service answers", silent.getsockname()[1]: "no answer in 0.05 s"}
+        for port, cause in causes.items():
             with connect(f"http://127.0.0.1:{port}", timeout_s=0.05, num_retries=0) as client:
                 assert not client.ready()
-                with pytest.raises(ServiceUnavailableError, match=f"no service answers .*{port}"):
+                with pytest.raises(ServiceUnavailableError, match=cause) as raised:
                     client.profiles()
+                assert str(port) in str(raised.value)
+
+
+@pytest.mark.parametrize(("key", "cause"), [(None, "needs a key"), ("old", "refused the key")])
+def test_a_missing_key_is_told_from_a_wrong_one(connect, monkeypatch, key, cause):
+    monkeypatch.delenv("THZBEAM_API_KEY", raising=False)
+    transport, _ = staged(httpx.Response(401))
+    with (
+        connect(transport=transport, api_key=key) as client,
+        pytest.raises(ServiceError, match=f"{cause}; set THZBEAM_API_KEY"),
+    ):
+        client.profiles()
 
 
 def test_the_urls_path_and_the_environments_key_are_used(connect, monkeypatch):

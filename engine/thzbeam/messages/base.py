@@ -83,7 +83,7 @@ def _describe_one(problem: Problem) -> str:
     # An unknown field's name is the user's text, and may hold line breaks or terminal codes.
     names = (ascii(str(part))[1:-1] for part in problem["loc"] if _is_field(part))
     place = ".".join(name[:_MAX_NAME_LENGTH] for name in names)
-    message = _WANTED.get(problem["type"], problem["msg"]).removeprefix("Value error, ")
+    message = (_WANTED.get(problem["type"]) or problem["msg"]).removeprefix("Value error, ")
     value = problem.get("input")
     if problem["type"] == "extra_forbidden":
         message = "unknown field; remove it or check its spelling"
@@ -102,18 +102,28 @@ def _refuse_null(value: Any) -> Any:
 
 
 def _plain(name: str, value: Any) -> Any:
-    if name == "iq" and not isinstance(value, Mapping | BaseModel | None):
-        samples = _plain("", value)
-        if isinstance(samples, list) and all(isinstance(v, complex | float | int) for v in samples):
-            return {"re": [v.real for v in samples], "im": [v.imag for v in samples]}
+    if isinstance(value, Answer):  # A beam that the service asked for, sent back with its power.
+        return value.model_dump()
+    if name == "iq" and not isinstance(value, Mapping | Message | None):
+        return _samples(_plain("", value))
     if hasattr(value, "tolist"):
         value = value.tolist()
     elif isinstance(value, Mapping):
         return {key: _plain(key, item) for key, item in value.items()}
     elif isinstance(value, list | tuple | range):
         value = [_plain("", item) for item in value]
-    if "power_" not in name:
+    if not name.endswith(("power_db", "power_linear")):
         return value
     if isinstance(value, list):
         return [item if item == item else None for item in value]
     return value if value == value else None
+
+
+def _samples(values: Any) -> dict[str, list[float]]:
+    if not isinstance(values, list):
+        got = type(values).__name__
+    elif wrong := set(map(type, values)) - {complex, float, int}:
+        got = f"items of type {min(kind.__name__ for kind in wrong)}"
+    else:
+        return {"re": [v.real for v in values], "im": [v.imag for v in values]}
+    raise InputError(f"iq: got {got}; give a flat array of complex samples, one for each probe")
