@@ -13,7 +13,7 @@ x-client: &client
   <<: *confined
   build: .
   environment:
-    THZBEAM_API_KEY: ${THZBEAM_API_KEY:-}
+    THZBEAM_API_KEY: # Passed on if it is set.
   healthcheck:
     disable: true # The image's check is the service's.
   depends_on:
@@ -28,7 +28,7 @@ services:
     build: .
     command: [serve]
     environment:
-      THZBEAM_API_KEY: ${THZBEAM_API_KEY:-}
+      THZBEAM_API_KEY: # Passed on if it is set.
       THZBEAM_WORKERS: ${THZBEAM_WORKERS:-1}
       THZBEAM_JSON_LOGS: ${THZBEAM_JSON_LOGS:-false}
     deploy:

@@ -13,6 +13,7 @@ spec:
     metadata:
       labels: {app: thzbeam}
       annotations:
+        # The scrape job must send the key as its bearer credentials.
         prometheus.io/scrape: "true"
         prometheus.io/port: "8000"
     spec:

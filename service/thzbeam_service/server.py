@@ -9,6 +9,8 @@ import socket
 import sys
 import tempfile
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -25,6 +27,7 @@ from thzbeam_service.settings import Settings
 
 _THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMBA")
 _KEEP_ALIVE_S = 75  # Longer than a proxy's, so that the proxy is the one to close.
+_CONNECTION_AGE_S = 60  # Or a base station's one connection would never reach a new replica.
 _FINISH_S = 7
 _SILENT_WORKER_S = 60
 
@@ -33,14 +36,17 @@ logger = logging.getLogger("thzbeam")
 
 def serve(settings: Settings) -> None:
     """Serve until SIGINT or SIGTERM, then finish the requests already accepted."""
-    with _bind(settings) as listener, tempfile.TemporaryDirectory(prefix="thzbeam-") as folder:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    with (
+        socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP) as listener,
+        tempfile.TemporaryDirectory(prefix="thzbeam-") as folder,
+    ):
+        _bind(listener, settings)
         # Workers inherit these. Thread pools double the CPU that a small request costs.
         os.environ.update({f"{pool}_NUM_THREADS": "1" for pool in _THREAD_POOLS})
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-        host, port = listener.getsockname()[:2]
-        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         config = uvicorn.Config(
-            partial(_start_worker, settings, url, Path(folder, "compiled")),
+            partial(_start_worker, settings, listener, Path(folder, "started")),
             factory=True,
             workers=settings.num_workers,
             http=Connection,
@@ -51,6 +57,7 @@ def serve(settings: Settings) -> None:
             access_log=False,
             proxy_headers=False,
             server_header=False,
+            limit_connection_max_age=_CONNECTION_AGE_S,
             timeout_keep_alive=_KEEP_ALIVE_S,
             timeout_lame_duck=settings.drain_s,
             timeout_graceful_shutdown=_FINISH_S,
@@ -82,43 +89,61 @@ class _Supervisor(Multiprocess):
             listener.close()
 
 
-def _bind(settings: Settings) -> socket.socket:
+def _bind(listener: socket.socket, settings: Settings) -> None:
     """Bound but not listening: the first worker to be warm opens the port."""
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
-    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    try:
+    with _naming_the_port(settings):
         listener.bind((settings.host, settings.port))
+
+
+@contextmanager
+def _naming_the_port(settings: Settings) -> Iterator[None]:
+    try:
+        yield
     except (OSError, TypeError) as error:
-        listener.close()
         raise ThzbeamError(
             f"cannot listen on {settings.host}:{settings.port} ({error}); "
             "choose another --host or --port"
         ) from None
-    return listener
 
 
-def _start_worker(settings: Settings, url: str, compiled_mark: Path) -> ASGIApp:
+def _start_worker(settings: Settings, listener: socket.socket, started_mark: Path) -> ASGIApp:
     threading.Thread(target=_stop_with_supervisor, daemon=True).start()
-    is_first = not compiled_mark.exists()
+    # There is nothing to finish yet, and uvicorn's handler would wait for the compiler.
+    finish_and_exit = signal.signal(signal.SIGTERM, signal.SIG_DFL)
     try:
-        # Imported here so that the engine takes no memory in the supervisor.
-        from numba.core.event import install_recorder
-
-        from thzbeam_service.app import create_app
-
-        with install_recorder("numba:compile") as compiles:
-            app = create_app(settings)
+        app = _warm_app(settings, started_mark)
+        signal.signal(signal.SIGTERM, finish_and_exit)
+        # Another server may have opened the port meanwhile, and uvloop would not say so.
+        with _naming_the_port(settings):
+            listener.listen()
     except Exception as error:
         logger.error("%s", error, exc_info=not isinstance(error, ThzbeamError))
         sys.exit(STARTUP_FAILURE)  # Any other exit would be restarted, and fail again.
+    host, port = listener.getsockname()[:2]
+    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    guard = "with a key" if settings.api_key else "with no key"
+    logger.info("Worker %d is ready at %s, %s; see %s/docs", os.getpid(), url, guard, url)
+    return app
+
+
+def _warm_app(settings: Settings, started_mark: Path) -> ASGIApp:
+    if is_first := not started_mark.exists():
+        logger.info("Loading the profiles. The first start compiles their kernels.")
+    # Imported here so that the engine takes no memory in the supervisor.
+    from numba.core.event import install_recorder
+
+    from thzbeam_service.app import create_app
+
+    with install_recorder("numba:compile") as compiles:
+        app = create_app(settings)
+    started_mark.touch()
+    # The compiler keeps 170 MB for good, so a successor reads the cache instead. A later worker
+    # stays, since its exit would call off the SIGHUP that started it.
     if compiles.buffer and is_first:
-        # The compiler keeps 170 MB for good. This worker's successor reads the cache instead.
         logger.info("The kernels are compiled, and kept for later starts")
-        compiled_mark.touch()
         sys.exit()
     gc.freeze()  # A full collection over the libraries' objects would stall every request.
-    logger.info("Worker %d is ready at %s; the routes are at %s/docs", os.getpid(), url, url)
     return app
 
 

@@ -8,6 +8,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -78,7 +79,14 @@ def container(name, image, **changes):
         command.append(word.replace("0.0.0.0", "127.0.0.1"))
         for old, new in changes.items():
             command[-1] = command[-1].replace(old, new)
-    return command, image | {key: with_defaults(v) for key, v in service["environment"].items()}
+    given = {key: with_defaults(v) for key, v in service["environment"].items() if v is not None}
+    return command, image | given
+
+
+def forget_a_kernel(image):
+    """The next worker must compile, as on a CPU unlike the builder's."""
+    for index in Path(image["NUMBA_CACHE_DIR"]).rglob("calibration.*.nbi"):
+        index.unlink()
 
 
 @pytest.fixture(scope="module")
@@ -88,9 +96,7 @@ def stack(image, tmp_path_factory):
     folder, port = tmp_path_factory.mktemp("nginx"), free_port()
     folder.chmod(0o755)
     command, variables = container("service", image)
-    # The first replica must compile a kernel, as on a CPU unlike the builder's.
-    for index in Path(image["NUMBA_CACHE_DIR"]).rglob("calibration.*.nbi"):
-        index.unlink()
+    forget_a_kernel(image)
     with ExitStack() as started:
         replicas = [
             started.enter_context(running(command, own, variables | {"THZBEAM_PORT": str(own)}))
@@ -118,6 +124,7 @@ def test_compose_accepts_the_file_and_publishes_on_loopback_only():
     services = json.loads(subprocess.check_output(command, cwd=ROOT))["services"]
     ports = [port for service in services.values() for port in service.get("ports", [])]
     assert {port["host_ip"] for port in ports} == {"127.0.0.1"}
+    assert services["service"]["environment"]["THZBEAM_API_KEY"] is None  # Empty would be refused.
     assert services["emulator"]["depends_on"]["service"]["condition"] == "service_healthy"
 
 
@@ -142,8 +149,17 @@ def test_the_images_health_check_tells_up_from_down(image, stack):
 
 def test_a_worker_that_had_to_compile_gives_way_to_one_that_reads_the_cache(stack):
     first, second = (replica.log.read_text().splitlines() for replica in stack.replicas)
-    assert ["compiled" in line for line in first] == [True, False]
-    assert ["is ready" in line for line in second] == [True]
+    assert ["are compiled" in line for line in first] == [False, True, False]
+    assert ["is ready" in line for line in second] == [False, True]
+
+
+def test_sighup_replaces_a_worker_even_if_its_successor_must_compile(image, stack, eventually):
+    replica = stack.replicas[1]
+    forget_a_kernel(image)
+    old = psutil.Process(int(re.search(r"Worker (\d+)", replica.log.read_text())[1]))
+    replica.process.send_signal(signal.SIGHUP)
+    eventually(lambda: not old.is_running() or "ERROR" in replica.log.read_text())
+    assert ["is ready" in line for line in replica.log.read_text().splitlines()[1:]] == [True] * 2
 
 
 def test_the_load_profile_runs(image, stack):

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 from http.client import HTTPResponse
 
 import httpx
@@ -169,6 +171,41 @@ def test_sigterm_finishes_what_was_accepted_and_ends_a_stalled_upload(
         assert "Traceback" not in server.log.read_text()
 
 
+def test_sigterm_does_not_wait_for_the_compiler(tmp_path):
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    with subprocess.Popen([*SERVE, "--port=0"], env=variables, stderr=subprocess.PIPE) as process:
+        first_line = process.stderr.readline()
+        process.terminate()
+        assert (b"Loading" in first_line, process.stderr.read()) == (True, b"")
+    assert process.returncode == 0
+
+
+def test_of_two_servers_started_together_on_one_port_one_says_that_it_lost():
+    command, endings = [*SERVE, f"--port={free_port()}", "--drain-s=0"], []
+    with ExitStack() as stack:
+        twins = [subprocess.Popen(command, stderr=subprocess.PIPE, text=True) for _ in range(2)]
+        for twin in twins:
+            stack.enter_context(twin)
+            stack.callback(twin.terminate)
+        for twin in twins:
+            found = (re.search("is ready|cannot listen", line) for line in twin.stderr)
+            endings.append(next(filter(None, found))[0])
+        assert sorted(endings) == ["cannot listen", "is ready"]
+        assert twins[endings.index("cannot listen")].wait(60) == 1
+
+
+def test_an_old_connection_is_closed_after_an_answer_so_that_it_can_move():
+    port = free_port()
+    code = (
+        "from thzbeam_service import server; server._CONNECTION_AGE_S = 0;"
+        "from thzbeam_cli.main import main; main()"
+    )
+    command = [sys.executable, "-c", code, "serve", f"--port={port}", "--drain-s=0"]
+    with running(command, port, os.environ) as server:
+        response = httpx.post(server.url + AIRY.path, json={}, trust_env=False)
+    assert (response.status_code, response.headers["connection"]) == (200, "close")
+
+
 def test_a_damaged_profile_stops_the_start_with_its_name(tmp_path):
     (tmp_path / "cellar").mkdir()
     with pytest.raises(ThzbeamError, match=r"cellar is damaged"), local_service(tmp_path):
@@ -176,12 +213,17 @@ def test_a_damaged_profile_stops_the_start_with_its_name(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("flag", "cause"),
-    [("--workers=1", "another --host or --port"), ("--api-key=", "API key"), ("--host=", "host")],
+    ("flags", "variables", "cause"),
+    [
+        ([], {}, "another --host or --port"),
+        (["--api-key="], {}, "API key"),
+        ([], {"THZBEAM_API_KEY": ""}, "API key"),
+        (["--host="], {}, "host is empty"),
+    ],
 )
-def test_bad_settings_give_one_line(server, flag, cause):
-    port = httpx.URL(server.url).port
-    result = subprocess.run([*SERVE, f"--port={port}", flag], capture_output=True, text=True)
+def test_bad_settings_give_one_line(server, flags, variables, cause):
+    command = [*SERVE, f"--port={httpx.URL(server.url).port}", *flags]
+    result = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
     [line] = result.stderr.splitlines()
     assert result.returncode == 1
     assert cause in line

@@ -1,5 +1,6 @@
 """`thzbeam serve`."""
 
+import os
 from typing import Annotated, Any
 
 import typer
@@ -32,4 +33,7 @@ def serve(
     from thzbeam_service import server
     from thzbeam_service.settings import Settings
 
+    if api_key is None:
+        # Typer takes an empty variable for an absent one, which would leave the service open.
+        api_key = os.environ.get("THZBEAM_API_KEY")
     server.serve(Settings(host, port, workers, profiles, queue_depth, drain_s, json_logs, api_key))
