@@ -3,6 +3,7 @@
 import base64
 import io
 import os
+import re
 import shutil
 import sys
 
@@ -204,6 +205,24 @@ def test_errors_appear_as_text_and_go_when_mended(page):
     expect(page.locator("#chosen-map image")).to_be_hidden()
 
 
+def test_a_link_to_what_is_not_offered_says_what_is_shown_instead(page):
+    page.goto("/#profile=lab&scheme=compact")
+    expect(page.locator("#notice")).to_contain_text("Showing profile airy-paper in place of lab.")
+    page.get_by_label("Link SNR").select_option("20")
+    expect(page.locator("#notice")).to_be_hidden()
+
+
+def test_a_failed_alignment_hides_the_last_one(page):
+    page.goto("/#tab=pair")
+    settled(page, "pair")
+    expect(page.locator("#notice")).to_be_hidden()
+    page.route("**/api/pair", lambda route: route.fulfill(status=502), times=1)
+    page.get_by_role("button", name="Measure again").click()
+    expect(page.locator("#pair-tiles")).to_be_hidden()
+    page.get_by_role("button", name="Measure again").click()
+    expect(page.locator("#pair-tiles")).to_be_visible()
+
+
 def test_mirrors_appear_and_vanish_and_all_fits_a_phone(page):
     def fits():
         return page.evaluate("document.documentElement.scrollWidth") <= 375
@@ -212,9 +231,11 @@ def test_mirrors_appear_and_vanish_and_all_fits_a_phone(page):
     page.goto("/")
     settled(page)
     assert fits()
+    assert page.locator("#scene").evaluate("t => t.offsetWidth <= t.parentNode.clientWidth")
     page.get_by_role("tab", name="Bend a beam").press("ArrowRight")
     settled(page, "pair")
     expect(page.locator("#plane .candidate")).to_have_count(4)
+    assert page.get_by_label("Round", exact=True).bounding_box()["width"] > 300
     page.get_by_label("Round", exact=True).press("End")
     expect(page.locator("#plane .candidate")).to_have_count(1)
     expect(page.locator("#plane .gone")).to_have_count(3)
@@ -224,8 +245,10 @@ def test_mirrors_appear_and_vanish_and_all_fits_a_phone(page):
 
 def test_a_scenario_plays_with_its_timeline(page):
     page.set_viewport_size({"width": 375, "height": 700})
-    page.goto("/#tab=living&scenario=outdoor")
+    page.goto("/#tab=living&scenario=outdoor&scheme=tree")
     settled(page, "living")
+    expect(page.get_by_label("Beam shown")).to_have_value("tree")
+    expect(page).to_have_url(re.compile("scheme=tree&ue=0"))
     expect(page.locator("#living-table tbody tr")).to_have_count(2)
     expect(page.locator("#gain-line .line")).to_have_count(2)
     page.get_by_label("Time", exact=True).fill("300")

@@ -16,7 +16,7 @@ export class LivingTab {
     this.fields = byId("living-form").elements;
     this.slider = byId("living-time");
     this.seed = Number(address.seed ?? 0);
-    this.wantedScheme = address.scheme;
+    this.wanted = { scheme: address.scheme ?? "", ue: address.ue ?? 0 };
     this.map = new Room(byId("living-map"), "The room and its beams", setup.palette);
     this.gain = new Plot(byId("gain-line"), "Gain over time", () => this.drawLines(), { bottom: 20 });
     this.air = new Plot(byId("air-line"), "Training air time so far", () => this.drawLines());
@@ -42,9 +42,13 @@ export class LivingTab {
     this.emulate();
   }
 
+  /** The form's choices. Until a run has offered its schemes and UEs, those of the address. */
+  get shown() {
+    return { ...this.wanted, ...Object.fromEntries(new FormData(byId("living-form"))) };
+  }
+
   remember() {
-    const { scenario, scheme } = this.fields;
-    remember("living", { scenario: scenario.value, scheme: scheme.value, seed: this.seed });
+    remember("living", { ...this.shown, seed: this.seed });
   }
 
   async fetchRun() {
@@ -56,8 +60,10 @@ export class LivingTab {
     byId("living-result").hidden = byId("living-play").disabled = true;
     this.run = await ask("runs", { scenario: name, seed: this.seed }).finally(() => (byId("living-wait").hidden = true));
     byId("living-result").hidden = byId("living-play").disabled = false;
-    offerSchemes(this.fields.scheme, this.run.schemes, this.fields.scheme.value || this.wantedScheme);
-    offer(this.fields.ue, this.run.exhaustive_gain_db.map((_, ue) => [ue, `UE ${ue}`]), 0);
+    const { scheme, ue } = this.shown;
+    offerSchemes(this.fields.scheme, this.run.schemes, scheme);
+    offer(this.fields.ue, this.run.exhaustive_gain_db.map((_, number) => [number, `UE ${number}`]), ue);
+    this.remember();
     this.slider.max = this.run.times_s.length - 1;
     this.drawTable();
     this.drawLines().seek(0);

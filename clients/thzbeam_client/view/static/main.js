@@ -10,6 +10,15 @@ const KINDS = { beam: BeamTab, pair: PairTab, living: LivingTab };
 const NAMES = Object.keys(KINDS);
 const RETRY_MS = 2000;
 
+/** Say where a shared link asks for a choice that is not offered, and so shows something else. */
+function noteSubstitutes(panel, address) {
+  const changes = [...panel.querySelectorAll("select")]
+    .filter(({ name, value }) => value && address[name] && address[name] !== value)
+    .map(({ name, value }) => `${name} ${value} in place of ${address[name]}`);
+  byId("notice").textContent = `The link asks for what is not offered here. Showing ${changes.join(", ")}.`;
+  byId("notice").hidden = !changes.length;
+}
+
 function start(setup) {
   const address = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
   const first = NAMES.includes(address.tab) ? address.tab : NAMES[0];
@@ -17,6 +26,7 @@ function start(setup) {
 
   function open(name) {
     showError(null);
+    byId("notice").hidden = true;
     for (const other of NAMES) {
       set(byId(`tab-${other}`), { "aria-selected": other === name, tabindex: other === name ? 0 : -1 });
       byId(other).hidden = other !== name;
@@ -37,6 +47,7 @@ function start(setup) {
     });
   });
   open(first);
+  noteSubstitutes(byId(first), address);
 }
 
 function connect() {
@@ -49,5 +60,6 @@ function connect() {
 addEventListener("error", showError);
 addEventListener("unhandledrejection", ({ reason }) => showError(reason));
 addEventListener("hashchange", () => location.reload()); // Someone pasted a shared scene.
+addEventListener("change", () => (byId("notice").hidden = true));
 addEventListener("submit", (event) => event.preventDefault());
 connect();

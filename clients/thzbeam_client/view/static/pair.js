@@ -31,7 +31,11 @@ export class PairTab {
     this.plane = new Plot(byId("plane"), "Candidate pairs by direction cosine at each end", () => this.draw(), { right: 62 });
     onResize(byId("tx-fan"), () => this.draw());
     this.align = latest(async () => {
-      this.result = await ask("pair", this.body);
+      this.result = await ask("pair", this.body).catch((error) => {
+        byId("pair").classList.add("unanswered"); // Its figures are another link's.
+        throw error;
+      });
+      byId("pair").classList.remove("unanswered");
       this.slider.max = this.result.steps.length - 1;
       this.go(this.round);
     }, byId("pair"));
@@ -82,6 +86,7 @@ export class PairTab {
 
   change() {
     for (const end of ["tx", "rx"]) byId(`${end}-angle`).value = `${fixed(this.fields[end].valueAsNumber, 0)}°`;
+    this.remember();
     this.align();
   }
 
