@@ -5,13 +5,15 @@ import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 import typer
 
+from thzbeam.errors import InputError
 from thzbeam.progress import silent
+from thzbeam.schemes.catalog import listings
 from thzbeam_cli.local_service import local_service
 from thzbeam_cli.terminal import track
 from thzbeam_client import BeamClient
@@ -42,18 +44,30 @@ class Request:
 
 def service_at(url: str | None, profiles_dir: Path | None) -> Service:
     """Yields `url`, or that of a service which runs for as long as the block."""
-    return local_service(profiles_dir) if url is None else nullcontext(url)
+    if url is None:
+        return local_service(profiles_dir)
+    if profiles_dir:
+        typer.echo(
+            f"{profiles_dir} is not loaded: a running service has its own profiles.", err=True
+        )
+    return nullcontext(url)
 
 
 def emulate_still(
-    service: Service, profiles: Sequence[str], schemes: Sequence[str], num_links: int, seed: int
+    client: BeamClient, profiles: Sequence[str], schemes: Sequence[str], num_links: int, seed: int
 ) -> list[dict[str, Any]]:
-    with service as url, BeamClient(url) as client:
-        return [
-            table
-            for name in profiles
-            for table in compare_still(client, name, num_links, seed, track, schemes)
-        ]
+    """Each profile's tables, with those of `schemes` that it has, or else with the usual ones."""
+    offered = {name: listings(client.profile(name)) for name in profiles}
+    known = dict.fromkeys(chain.from_iterable(offered.values()))
+    for scheme in schemes:
+        if scheme not in known:
+            raise InputError(f"no scheme {scheme}; there are {', '.join(known) or 'none'}")
+    tables = []
+    for name in profiles:
+        own = [scheme for scheme in schemes if scheme in offered[name]]
+        if own or not schemes:
+            tables += compare_still(client, name, num_links, seed, track, own)
+    return tables
 
 
 def emulate_living(service: Service, request: Request) -> dict[str, Any]:
@@ -67,7 +81,7 @@ def emulate_living(service: Service, request: Request) -> dict[str, Any]:
     if request.out:
         check_outputs(request.out, overwrite=request.overwrite)
     # A link cannot wait out retries: the gNB has its own search to fall back on.
-    with _Stop() as stop, service as url, BeamClient(url, num_retries=0) as client:
+    with service as url, _Stop() as stop, BeamClient(url, num_retries=0) as client:
         emulation = Emulation(scenario, client, request.schemes)
         looping, first = request.num_runs is None, None
         for number in count() if request.num_runs is None else range(request.num_runs):

@@ -77,7 +77,12 @@ def running(
         BeamClient(url) as client,
         tempfile.NamedTemporaryFile(prefix="thzbeam-", suffix=".log") as log,
         subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=log, stderr=log, env=variables
+            command,
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            env=variables,
+            start_new_session=True,  # Ctrl-C is for the caller, who may need it a moment longer.
         ) as process,
     ):
         try:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -83,9 +84,18 @@ def test_a_scenario_gives_json_and_files_that_agree(service_url, scenario, tmp_p
     assert summary == json.loads((tmp_path / "out/summary.json").read_text())
 
 
+def test_each_scheme_is_played_on_the_profile_that_has_it(service_url, tmp_path):
+    flags = ["--url", service_url, "--links=1", "--json", "--profiles", tmp_path]
+    result = run("emulate", *flags, "--scheme=tree")
+    tables = json.loads(result.stdout)["comparisons"]
+    assert [(t["profile"], *by_scheme(t)) for t in tables] == [("umimo-256", "tree")] * 2
+    assert f"{tmp_path} is not loaded" in result.stderr
+
+
 def test_a_loop_outlives_its_service_and_sums_up_on_a_signal(scenario, tmp_path):
     shutil.copytree(BUNDLED / "airy-paper", tmp_path / "profiles/remote-only")
     with running_service("--profiles", str(tmp_path / "profiles")) as server:
+        assert os.getpgid(server.process.pid) != os.getpgrp()  # Or Ctrl-C would end it first.
         remote = ["--url", server.url, "--profile", "remote-only"]
         still = run("emulate", *remote, "--links=2", "--scheme=matched").stdout
         assert "remote-only: its own room" in still
@@ -113,6 +123,8 @@ def test_a_loop_outlives_its_service_and_sums_up_on_a_signal(scenario, tmp_path)
     [
         (["emulate", "--url", "NOWHERE"], "127.0.0.1"),
         (["view", "--port=0", "--url", "NOWHERE"], "127.0.0.1"),
+        (["view", "--host=", "--url", "NOWHERE"], "host is empty"),
+        (["emulate", "--scheme=tre", "--url", "SERVICE"], "no scheme tre; there are"),
         (["emulate", "jogger"], "one of outdoor, shadow, walker"),
         (["emulate", "walker", "--latency-s=nan"], "timing.latency_s"),
         (["emulate", "--loop"], "need a scenario"),

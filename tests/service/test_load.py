@@ -20,10 +20,11 @@ def load(url, *flags):
 
 def test_a_run_reports_both_endpoints_and_fails_past_a_threshold(service_url):
     flags = ["--rate=60", "--duration-s=2", "--links=5", "--min-rate-share=0", "--json"]
-    result = load(service_url, *flags, "--max-p99-ms=0.001")
+    result = load(service_url, *flags, "--users=101", "--max-p99-ms=0.001")
     report = json.loads(result.stdout)
     total = report["total"]
     assert result.returncode == 1
+    assert "spawn rate" not in result.stderr  # Locust's warning, past 100 users.
     assert [failure[:3] for failure in report["failures"]] == ["p99"]
     assert 0 < total["num_answered"] <= 120
     assert total["num_errors"] == 0

@@ -22,19 +22,17 @@ def demo(
     ] = Path("beam.png"),
 ) -> None:
     """Start the service and play both papers' links against it."""
+    from thzbeam_cli.emulating import emulate_still
     from thzbeam_cli.emulation_tables import print_still
     from thzbeam_cli.local_service import local_service
-    from thzbeam_cli.terminal import print_json, track
+    from thzbeam_cli.terminal import print_json
     from thzbeam_client import BeamClient
     from thzbeam_client.emulation.picture import check_picture, save_beam_picture
-    from thzbeam_client.emulation.still import compare_still
 
     check_picture(picture)
     typer.echo("Starting the service. The first start compiles its kernels.", err=True)
     with local_service() as url, BeamClient(url) as client:
-        tables = [
-            table for name in PROFILES for table in compare_still(client, name, links, seed, track)
-        ]
+        tables = emulate_still(client, PROFILES, (), links, seed)
         saved = save_beam_picture(client, picture, seed)
     if json:
         print_json({"comparisons": tables, "picture": str(saved.absolute())})

@@ -49,6 +49,7 @@ def emulate(
     from thzbeam_cli.emulating import Request, emulate_living, emulate_still, service_at
     from thzbeam_cli.emulation_tables import print_living, print_still
     from thzbeam_cli.terminal import print_json
+    from thzbeam_client import BeamClient
 
     service = service_at(url, profiles)
     if scenario is None:
@@ -57,7 +58,8 @@ def emulate(
                 "--loop, --runs, --latency-s and --out need a scenario, such as walker"
             )
         names = [profile] if profile else PROFILES
-        tables = emulate_still(service, names, scheme or (), links or NUM_LINKS, seed)
+        with service as at, BeamClient(at) as client:
+            tables = emulate_still(client, names, scheme or (), links or NUM_LINKS, seed)
         print_json({"comparisons": tables}) if json else print_still(tables)
         return
     if links or (loop and runs > 1):

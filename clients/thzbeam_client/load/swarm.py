@@ -80,7 +80,7 @@ def swarm(
                 errors[cause] += 1
 
     runner = Environment(user_classes=[BaseStation], catch_exceptions=False).create_local_runner()
-    runner.start(plan.num_users, spawn_rate=plan.num_users)
+    runner.spawn_users({BaseStation.__name__: plan.num_users})
     late_s, num_ticks = 0.0, 0
     for second in track(range(plan.duration_s), "Loading", plan.duration_s):
         while (before := perf_counter()) < started + second + 1:

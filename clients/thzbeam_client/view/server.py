@@ -7,7 +7,7 @@ from collections.abc import Callable
 import uvicorn
 from threadpoolctl import threadpool_limits
 
-from thzbeam.errors import ThzbeamError
+from thzbeam.errors import InputError, ThzbeamError
 from thzbeam.messages.endpoints import Endpoints
 from thzbeam_client.view.app import create_app
 
@@ -16,6 +16,8 @@ _FINISH_S = 5
 
 def listen(host: str, port: int) -> socket.socket:
     """The view's port, taken before any time is spent on starting a service."""
+    if not host:  # To a socket, that means every interface.
+        raise InputError("the host is empty; give 127.0.0.1, or 0.0.0.0 for every interface")
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family)
