@@ -3,6 +3,7 @@
 The two powers at one end go as `1 -/+ sin(pi u)`, so `u` and its mirror `+/-1 - u` read the same.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import asin, copysign, inf, log10, pi, sin
 
@@ -86,7 +87,7 @@ class FirstLayer:
 
     def was_tried(self, verdict: Verdict, evidence: Evidence) -> bool:
         """Whether a verdict's first pair is among the measurements."""
-        return self._probe(verdict.ranked[0]) in evidence.probes
+        return self._probes(verdict.ranked[:1])[0] in evidence.probes
 
     def solve(self, evidence: Evidence, powers: Floats) -> Solution:
         """The four mirrors of the powers `(ends, 2)`, weighed by the prior and any other report."""
@@ -104,7 +105,7 @@ class FirstLayer:
         """The mirrors' codewords as candidates and, while there is doubt, as next probes."""
         indices = nearest_codeword(self._sizes, solution.cosines.T).tolist()
         pairs = list(dict.fromkeys(Ranked(tx, rx, 0.0) for tx, rx in indices))
-        probes = [self._probe(pair) for pair in pairs]
+        probes = self._probes(pairs)
         power = solution.level * self._gain(probes[0], *solution.cosines[:, 0].tolist())
         verdict = self.judge(Verdict(pairs, 10 * log10(power + _LEAST_POWER)), solution)
         if verdict.ranked[0].probability >= _SURE or len(evidence.probes) >= _MOST_PROBES:
@@ -119,15 +120,14 @@ class FirstLayer:
     def _mirrors(self, side: int, low: float, high: float) -> list[tuple[float, float]]:
         """The two cosines that give these powers, each with its codeword's prior."""
         inner = asin((high - low) / (high + low)) / pi if high + low else 0.0
-        density = self._densities[side]
-        return [
-            (cosine, density[nearest_codeword(len(density), cosine)].item())
-            for cosine in (inner, copysign(1 - 1e-12, inner) - inner)
-        ]
+        density, cosines = self._densities[side], [inner, copysign(1 - 1e-12, inner) - inner]
+        priors = density[nearest_codeword(len(density), cosines)].tolist()
+        return list(zip(cosines, priors, strict=True))
 
-    def _probe(self, row: Ranked) -> Probe:
-        (num_tx, num_rx), (tx, rx) = self._sizes, codeword_cosine(self._sizes, row[:2]).tolist()
-        return Probe(num_tx, tx, num_rx, rx)
+    def _probes(self, pairs: Sequence[Ranked]) -> list[Probe]:
+        num_tx, num_rx = self._sizes
+        cosines = codeword_cosine(self._sizes, [pair[:2] for pair in pairs]).tolist()
+        return [Probe(num_tx, tx, num_rx, rx) for tx, rx in cosines]
 
     def _gain(self, probe: Probe, tx_cosine: float, rx_cosine: float) -> float:
         gain = float(probe.tx_elements) if self._ends.tx.cuts_power else 1.0

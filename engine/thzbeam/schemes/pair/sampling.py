@@ -79,20 +79,49 @@ def _lobe(offset: float) -> float:
 
 
 @kernel
-def rank(draws: Floats, num_tx: int, num_rx: int, top: int) -> tuple[Ints, Floats]:
-    """Up to `top` codeword pairs `(pairs, 2)`, with `(pairs, 2)` of their chance and power.
-
-    A draw counts for the first pair that is within 1 dB of its own best.
-    """
-    place, nearest = np.empty((2, NUM_DRAWS)), np.empty((2, NUM_DRAWS), np.int64)
-    needed = np.full(NUM_DRAWS, _WITHIN)
-    slots, votes = np.full(4 * NUM_DRAWS, -1), np.zeros(NUM_DRAWS, np.int64)
-    for d in range(NUM_DRAWS):
+def _locate(draws: Floats, num_tx: int, num_rx: int) -> tuple[Floats, Ints, Floats]:
+    """Each draw's place among the codewords, its nearest pair, and the gain 1 dB below that's."""
+    size = draws.shape[1]
+    place, nearest, needed = np.empty((2, size)), np.empty((2, size), np.int64), np.empty(size)
+    for d in range(size):
+        needed[d] = _WITHIN
         for side in range(2):
             count = num_rx if side else num_tx
             place[side, d] = (draws[side, d] + 1) * 0.5 * count - 0.5
             nearest[side, d] = min(int(place[side, d] + 0.5), count - 1)
             needed[d] *= _lobe(place[side, d] - nearest[side, d])
+    return place, nearest, needed
+
+
+@kernel
+def _gain(tx_offset: float, rx_offset: float, num_tx: int, num_rx: int) -> float:
+    """A pair's gain on a path that lies some codewords from it. Codewords wrap round."""
+    tx, rx = abs(tx_offset), abs(rx_offset)
+    return _lobe(min(tx, num_tx - tx, 1.0)) * _lobe(min(rx, num_rx - rx, 1.0))
+
+
+@kernel
+def first_served(pairs: Ints, draws: Floats, num_tx: int, num_rx: int) -> Ints:
+    """For each draw, the first of `pairs` that is within 1 dB of its best; else their number."""
+    place, _, needed = _locate(draws, num_tx, num_rx)
+    first = np.zeros(len(needed), np.int64)
+    for d in range(len(needed)):
+        for pair in pairs:
+            if _gain(place[0, d] - pair[0], place[1, d] - pair[1], num_tx, num_rx) >= needed[d]:
+                break
+            first[d] += 1
+    return first
+
+
+@kernel
+def rank(draws: Floats, num_tx: int, num_rx: int, top: int) -> tuple[Ints, Floats]:
+    """Up to `top` codeword pairs `(pairs, 2)`, with `(pairs, 2)` of their chance and power.
+
+    A draw counts for the first pair that is within 1 dB of its own best.
+    """
+    place, nearest, needed = _locate(draws, num_tx, num_rx)
+    slots, votes = np.full(4 * NUM_DRAWS, -1), np.zeros(NUM_DRAWS, np.int64)
+    for d in range(NUM_DRAWS):
         # Each pair's votes go to its first voter, found by open addressing.
         slot = (nearest[0, d] * 1237 + nearest[1, d] * 71) % len(slots)
         while slots[slot] >= 0 and (
@@ -110,8 +139,8 @@ def rank(draws: Floats, num_tx: int, num_rx: int, top: int) -> tuple[Ints, Float
             break
         votes[leader], served, power = 0, 0, 0.0
         for d in range(NUM_DRAWS):
-            tx, rx = abs(place[0, d] - nearest[0, leader]), abs(place[1, d] - nearest[1, leader])
-            gain = _lobe(min(tx, num_tx - tx, 1.0)) * _lobe(min(rx, num_rx - rx, 1.0))
+            tx, rx = place[0, d] - nearest[0, leader], place[1, d] - nearest[1, leader]
+            gain = _gain(tx, rx, num_tx, num_rx)
             if gain >= needed[d]:
                 needed[d], served = 2.0, served + 1
                 power += gain * draws[DRAWN_LEVEL, d] ** 2

@@ -8,6 +8,7 @@ import numpy as np
 
 from thzbeam.arrays import Floats
 from thzbeam.schemes.pair.evidence import Probe
+from thzbeam.schemes.pair.sampling import first_served
 
 MOST_CONFIDENCE = 0.995
 """No model of a radio is good enough to promise more."""
@@ -30,13 +31,8 @@ class Verdict:
 
     def judged(self, cosines: Floats, chances: Floats, sizes: Sequence[int]) -> Self:
         """The same pairs, with their chances under directions `(2, n)` of known chances `(n,)`."""
-        count = np.array(sizes)[:, None]
-        place = (cosines + 1) * count / 2 - 0.5
-        needed = 10**-0.1 * np.sinc(place - np.rint(place)).prod(axis=0) ** 2
-        ranked, left = [], MOST_CONFIDENCE * chances
-        for tx, rx, _ in self.ranked:
-            offset = (place - [[tx], [rx]] + count / 2) % count - count / 2
-            within = np.sinc(offset).prod(axis=0) ** 2 >= needed
-            ranked.append(Ranked(tx, rx, float(left @ within)))
-            left = left * ~within
-        return replace(self, ranked=ranked)
+        pairs = np.array([pair[:2] for pair in self.ranked])
+        first = first_served(pairs, np.ascontiguousarray(cosines, np.float32), *sizes)
+        shares = MOST_CONFIDENCE * np.bincount(first, chances, len(pairs) + 1)[:-1]
+        rows = zip(self.ranked, shares.tolist(), strict=True)
+        return replace(self, ranked=[Ranked(tx, rx, share) for (tx, rx, _), share in rows])
