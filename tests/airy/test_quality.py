@@ -38,6 +38,19 @@ def test_methods_in_unknown_rooms(airy, unknown_links, name, model, within, rati
     assert summary["confident_within_1db"] >= 0.9
 
 
+def test_a_path_whose_opening_probes_both_fade_is_not_lost_to_its_echo(airy, paper_deployment):
+    phases_rad = np.array(airy.probes("airy-paper", "compact").phases_rad)
+    opening = paper_deployment.array.radiate(phases_rad[:16])
+    scene = paper_deployment.scene(())
+    channels = scene.channel(paper_deployment.draw_receivers(2000, np.random.default_rng(5), ()))
+    channels /= np.linalg.norm(channels, axis=1, keepdims=True)
+    by_loudness = channels[np.argsort(np.abs(channels @ opening.T).max(axis=1))]
+    faded, ordinary = by_loudness[:30], by_loudness[1000:1030]
+    links = [paper_deployment.link(channel) for channel in faded + 0.3 * ordinary]
+    scores = played(CATALOG["compact"].make(airy, "airy-paper"), links, WHOLE_DB)
+    assert summarise(scores)["within_1db"] >= 0.75
+
+
 def test_the_baselines_rank_as_in_the_paper(airy, unknown_links):
     summaries = [
         summarise(played(CATALOG[name].make(airy, "airy-paper"), unknown_links[:12], RadioModel()))

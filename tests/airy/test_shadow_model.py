@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from thzbeam import Obstacle, Scene
 from thzbeam.schemes.airy import shadow_model as model
 from thzbeam.schemes.airy.atoms import Atoms
+from thzbeam.schemes.airy.planes import complexes, conjugate_beams, cross_powers, padded, planes
+from thzbeam.schemes.airy.shadow_inputs import Reports
 from thzbeam.schemes.calibration import Calibration
 
 
@@ -17,8 +19,7 @@ def atoms(paper_deployment):
 
 
 def likeness(row, atoms, channel):
-    planes = model.channels_of(row[None], atoms.aperture)[0]
-    modelled = planes[0] + 1j * planes[1]
+    modelled = complexes(model.channels_of(row[None], atoms.aperture)[0], len(channel))
     return abs(np.vdot(modelled, channel)) / np.linalg.norm(modelled) / np.linalg.norm(channel)
 
 
@@ -49,3 +50,34 @@ def test_calibration_recovers_known_odds(rng):
     calibration = Calibration.fit(features, 1.0 * outcomes[:, None], rng)
     got = [calibration(np.array([x, 0.5]))[0] for x in (-1.0, 0.0, 1.0, 1e9)]
     np.testing.assert_allclose(got, [0.119, 0.5, 0.881, 0.998], atol=0.05)
+
+
+@pytest.mark.parametrize(("distance_m", "num_nodes"), [(3.0, 64), (0.7, 128), (0.25, 256)])
+def test_a_thinned_array_responds_as_the_whole_one(paper_deployment, atoms, distance_m, num_nodes):
+    nearness = paper_deployment.array.aperture_m / 2 / distance_m
+    row = np.zeros((1, model.ROW_SIZE))
+    row[0, [model.SINE, model.NEARNESS, model.LOW_WEIGHT]] = 0.4, nearness, 1
+    row[0, [model.LOW_EDGE, model.LOW_LOG_WIDTH]] = -0.2, np.log(0.25)
+    probes = paper_deployment.dft.matrix
+    whole = Reports(planes(probes), *[None] * 6)
+    reports, thin = atoms.thinning(whole, 0.4 - nearness, 0.4 + nearness)
+    assert len(thin.places) == num_nodes
+    wanted = probes @ complexes(model.channels_of(row, atoms.aperture)[0], 255)
+    got = complexes(reports.weights, num_nodes) @ complexes(
+        model.channels_of(row, thin)[0], num_nodes
+    )
+    # A report's rounding to whole dB is six times this.
+    np.testing.assert_allclose(got, wanted, atol=0.01 * np.abs(wanted).max())
+
+
+@given(st.integers(1, 7), st.integers(1, 7), st.integers(1, 130), st.integers(0, 99))
+def test_products_on_planes_equal_numpys(num_beams, num_channels, size, seed):
+    rng = np.random.default_rng(seed)
+    beams, channels = (
+        rng.standard_normal((count, 2 * size)).view(complex) for count in (num_beams, num_channels)
+    )
+    powers = cross_powers(planes(beams), planes(channels))
+    np.testing.assert_allclose(powers, np.abs(beams @ channels.T) ** 2, rtol=1e-4, atol=1e-3)
+    conjugates, bounds = conjugate_beams(planes(channels), padded(np.ones(size)))
+    np.testing.assert_allclose(complexes(conjugates, size) * channels, np.abs(channels), atol=1e-5)
+    np.testing.assert_allclose(bounds, np.abs(channels).sum(axis=1) ** 2, rtol=1e-4)

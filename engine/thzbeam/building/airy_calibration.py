@@ -58,18 +58,21 @@ def _mixed_links(settings: AirySettings, numbers: range, rng: np.random.Generato
     """Mostly rooms that the methods model, with a share that they do not."""
     unknown = AiryLinks(settings, "unknown")
     blocked = replace(unknown, min_blockage=0.2)
-    sources = {
-        0: AiryLinks(settings),
-        1: unknown,
-        2: blocked,
-        3: replace(blocked, num_obstacles=(3, 4)),
-        4: replace(blocked, loss_db=(2.0, 20.0)),
-        5: replace(unknown, reflection_db=rng.uniform(-14, -3)),
-        6: replace(unknown, phase_error_rad=rng.uniform(0.1, 0.6)),
-        7: replace(unknown, range_factor=np.exp(rng.exponential(2.0)).clip(max=1000)),
-    }
-    counts = rng.multinomial(len(numbers), [0.2, 0.23, 0.24, 0.07, 0.07, 0.08, 0.05, 0.06])
-    return [link for i, n in enumerate(counts) for link in sources[i](range(n), rng)]
+    mix = [
+        (0.18, AiryLinks(settings)),
+        (0.21, unknown),
+        (0.23, blocked),
+        (0.07, replace(blocked, num_obstacles=(3, 4))),
+        (0.07, replace(blocked, loss_db=(2.0, 20.0))),
+        (0.08, replace(unknown, reflection_db=rng.uniform(-14, -3))),
+        (0.05, replace(unknown, phase_error_rad=rng.uniform(0.1, 0.6))),
+        (0.05, replace(unknown, range_factor=np.exp(rng.exponential(2.0)).clip(max=1000))),
+        # A plane wave looks the same when conjugated, and must not pass for a flawed sweep.
+        (0.06, replace(unknown, num_obstacles=(0, 0), range_factor=1000.0)),
+    ]
+    shares, sources = zip(*mix, strict=True)
+    counts = rng.multinomial(len(numbers), shares)
+    return [link for n, draw in zip(counts, sources, strict=True) for link in draw(range(n), rng)]
 
 
 def _cases(trial: Trial, numbers: range) -> tuple[Floats, Floats]:

@@ -9,7 +9,9 @@ from thzbeam.arrays import Complexes, Floats, Ints
 from thzbeam.physics.obstacle import Obstacle
 from thzbeam.schemes.airy import shadow_model as model
 from thzbeam.schemes.airy.deployment import Deployment
+from thzbeam.schemes.airy.planes import complexes
 from thzbeam.schemes.airy.shadow_inputs import aperture_of
+from thzbeam.schemes.airy.thinning import Thinning
 
 MAX_ATOMS = 150_000
 
@@ -21,7 +23,6 @@ _OUTSIDE = 0.05
 _BEYOND_COVERAGE = 1.3
 _PRIOR_CELLS = 1.5
 _SITE_REACH = 1.15
-_ATOMS_PER_PRODUCT = 512
 
 _Tiling = tuple[Floats, Ints, Floats, Floats]
 """Hypotheses, their places in the tiling, their prior chances, and their prior deviations."""
@@ -100,18 +101,22 @@ class Atoms:
         self.log_chances = np.log(np.concatenate(chances)).astype(np.float32)
         self.deviations = np.concatenate(deviations)
         self.starts = np.cumsum([0, *map(len, rows)])
+        self.thinning = Thinning(self.aperture)
+        # The site's own kind comes last, and may light the whole array.
+        self._stretches = np.array([*(shadow.lit for shadow in _SHADOWS), (0.0, 1.0)])
 
-    def table(self, weights: Complexes) -> Ints:
-        """`(probes, atoms)`: amplitudes in 8 bits, each atom scaled by its strongest probe."""
-        table = np.empty((len(weights), len(self.rows)), np.uint8)
-        weights = weights.astype(np.complex64)
-        for start in range(0, len(self.rows), _ATOMS_PER_PRODUCT):
-            part = slice(start, start + _ATOMS_PER_PRODUCT)
-            channels = model.channels_of(self.rows[part].astype(float), self.aperture)
-            amplitudes = np.abs(weights @ (channels[:, 0] + 1j * channels[:, 1]).T)
-            amplitudes *= 255 / (amplitudes.max(axis=0) + 1e-20)
-            table[:, part] = amplitudes + 0.5
-        return table
+    def directions(self, atoms: Ints) -> tuple[float, float]:
+        """The sines between which the lit stretches see some atoms' receivers."""
+        centre, half = self._stretches[np.searchsorted(self.starts, atoms, "right") - 1].T
+        sine, near = self.rows[atoms, model.SINE], self.rows[atoms, model.NEARNESS]
+        across = sine - near * np.array([centre - half, centre + half])
+        sines = across / np.sqrt(1 - sine**2 + across**2)
+        return float(sines.min()), float(sines.max())
+
+    def amplitudes(self, weights: Complexes, atoms: slice) -> Floats:
+        """`(probes, atoms)`: what some atoms would report."""
+        channels = model.channels_of(self.rows[atoms].astype(float), self.aperture)
+        return np.asarray(np.abs(weights @ complexes(channels, weights.shape[1]).T))
 
     def _site(self, obstacles: Sequence[Obstacle], half_m: float, clear: _Tiling) -> _Tiling:
         """The clear tiling's receivers behind the shadow that the known obstacles cast.

@@ -9,30 +9,36 @@ import numpy as np
 from thzbeam.arrays import Complexes, Floats, Ints
 from thzbeam.schemes.airy import shadow_model as model
 from thzbeam.schemes.airy.atoms import Atoms
-from thzbeam.schemes.airy.ranking import block_peaks, pick_seeds, rank_atoms
+from thzbeam.schemes.airy.planes import complexes, planes
+from thzbeam.schemes.airy.ranking import AtomTable, pick_seeds
 from thzbeam.schemes.airy.reports import Readings
 from thzbeam.schemes.airy.ripples import ripples
-from thzbeam.schemes.airy.search import planes
-from thzbeam.schemes.airy.shadow_inputs import Reports, padded
+from thzbeam.schemes.airy.shadow_inputs import Aperture, Reports
 from thzbeam.schemes.airy.sweep import Sweep
 
-_SCORE_RANGE = 3.5
+SURE_DETECTION = 5.0
+"""The log odds of a signal that noise alone all but never reaches."""
+
 _NUM_STRAYS = 16
 _CROWDING = 0.15
-_MARGIN = 0.9
+_MARGIN = 1.5
 _SHADOWED = 0.9
 _RIPPLE_PROBES = 32
+_NUM_VARIED = 2
 _WIDTH_JUMP = 0.45
 _LEAST_COVERAGE = 0.05
 
 
 @dataclass(frozen=True)
 class Effort:
-    """How widely to search. Evidence is divided by `temperature`, as the model is not exact."""
+    """How to search. Evidence is divided by `temperature`, as the model is not exact."""
 
+    least_reach: float
     num_seeds: int
+    num_steps: int
     num_modes: int
-    num_varied: int
+    polishes: bool
+    """Whether the best fits go on, with every element and with what knife edges leave out."""
     num_draws: int
     temperature: float
     oversight: float
@@ -44,28 +50,42 @@ class Effort:
         return np.random.default_rng(0).standard_normal((self.num_draws, model.NUM_PARAMETERS))
 
 
-QUICK = Effort(
-    num_seeds=20, num_modes=10, num_varied=2, num_draws=24, temperature=3.0, oversight=0.0
+DEEP = Effort(
+    least_reach=0.4,
+    num_seeds=20,
+    num_steps=2,
+    num_modes=10,
+    polishes=True,
+    num_draws=24,
+    temperature=3.0,
+    oversight=0.0,
 )
-THOROUGH = Effort(
-    num_seeds=112, num_modes=32, num_varied=3, num_draws=56, temperature=4.5, oversight=0.11
+"""For probes that single out one channel."""
+
+WIDE = Effort(
+    least_reach=0.8,
+    num_seeds=56,
+    num_steps=4,
+    num_modes=32,
+    polishes=False,
+    num_draws=56,
+    temperature=4.5,
+    oversight=0.11,
 )
+"""For DFT powers, which hardly change when the lit stretch moves along the array."""
 
 
 class ProbeSet:
     """A probe set's weights, and what every atom would report on it."""
 
-    def __init__(self, weights: Complexes, atoms: Atoms, effort: Effort) -> None:
-        self.weights, self.planes, self.atoms = weights, padded(planes(weights)), atoms
-        self.effort = effort
+    def __init__(self, weights: Complexes, atoms: Atoms, effort: Effort, *, scans: bool) -> None:
+        self.weights, self.planes, self.atoms = weights, planes(weights), atoms
+        self.effort, self.scans = effort, scans
+        """With `scans`, the set's order sweeps the whole coverage over and over."""
 
     @cached_property
-    def table(self) -> Ints:
-        return self.atoms.table(self.weights)
-
-    @cached_property
-    def peaks(self) -> Ints:
-        return block_peaks(self.table)
+    def table(self) -> AtomTable:
+        return AtomTable(self.atoms, self.weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +95,7 @@ class Belief:
     modes: Floats
     """The best fits as planes, likeliest first."""
     spans: list[tuple[float, float]]
-    """For each mode, the sines between which the array sees its receiver."""
+    """For each mode, the sines between which its best codewords' angles lie."""
     draws: Floats
     owners: Ints
     """The mode that each draw came from."""
@@ -84,8 +104,11 @@ class Belief:
     oversight: float
     num_probes: int
     noise_power: float
-    strays: Floats
-    """`(probes, atoms)`: amplitudes for some likely atoms, which the draws may not stand for."""
+    snr: float
+    """The link SNR, as estimated."""
+    strays: Ints
+    """Some likely atoms, which the draws may not stand for."""
+    stray_levels: Floats
     coverage: float
     """The share of the coarse posterior that was fitted."""
     detection: float
@@ -99,21 +122,20 @@ def infer(sweep: Sweep, probe_set: ProbeSet) -> Belief:
     """The posterior over channels, given a sweep's amplitudes."""
     atoms, readings = probe_set.atoms, Readings.of(sweep)
     effort = probe_set.effort
-    scores = rank_atoms(readings, probe_set.table, probe_set.peaks, atoms.log_chances)
-    highest = scores.max()
-    likely = np.flatnonzero(scores > highest - _SCORE_RANGE * np.sqrt(len(sweep.probes)))
-    mass = np.cumsum(np.exp(scores[likely] - highest))
-    strays = probe_set.table.take(likely[_quantiles(mass, _NUM_STRAYS)], axis=1).astype(np.float32)
-    seen = strays[sweep.probes]
+    likely, scores = probe_set.table.rank(readings, effort.least_reach)
+    odds = np.exp(scores)
+    mass = np.cumsum(odds)
+    strays = likely[_quantiles(mass, _NUM_STRAYS)]
+    seen = probe_set.table.amplitudes(sweep.probes, strays)
     levels = (readings.signal @ seen / ((seen * seen).sum(axis=0) + 1)).astype(np.float32)
     lit = readings.lit((seen * levels).max(axis=1))
 
     crowding = _CROWDING * np.sqrt(len(sweep.probes))
-    seeds = pick_seeds(scores, likely, atoms.starts, atoms.cells, effort.num_seeds, crowding)
+    seeds = pick_seeds(likely, scores, atoms.starts, atoms.cells, effort.num_seeds, crowding)
     # A seed stands for the tiles next to it too.
-    coverage = min(float(2 * np.exp(scores[seeds] - highest).sum() / mass[-1]), 1.0)
+    coverage = min(float(2 * odds[seeds].sum() / mass[-1]), 1.0)
     reports = readings.reports(probe_set.planes, lit)
-    fits = _fit(seeds, atoms, reports, readings.noise, effort, coverage > _LEAST_COVERAGE)
+    fits = _fit(likely[seeds], atoms, reports, readings.noise, effort, coverage > _LEAST_COVERAGE)
 
     best = fits[0]
     below = (best[model.EVIDENCE] - fits[:, model.EVIDENCE]) / _scale(fits, effort)
@@ -123,12 +145,17 @@ def infer(sweep: Sweep, probe_set: ProbeSet) -> Belief:
     fits, drawn = fits[: owners[-1] + 1], fits[owners]
     model.perturb(drawn, effort.normals)
     modes = model.channels_of(fits, atoms.aperture)
-    amplitude = float(np.hypot(modes[0, 0], modes[0, 1]).sum()) / modes.shape[2]
+    size, powers = atoms.aperture.num_elements, (modes * modes).sum(axis=1)
+    # From the middle of its lit stretch, the array sees a receiver in another direction.
+    middles = powers @ atoms.aperture.places / (powers.sum(axis=1) + 1e-30)
+    sines, leans = fits[:, model.SINE], np.abs(fits[:, model.NEARNESS] * middles)
+    amplitude = float(np.sqrt(powers[0]).sum()) / size
     noise = float(best[model.NOISE])
     lit_share = amplitude / np.exp(best[model.LOG_LEVEL])
     chances /= chances.sum()
+    snr = amplitude**2 * size / noise
     diagnostics = (
-        log(amplitude**2 * modes.shape[2] / noise + 1),
+        log(snr + 1),
         log(float(readings.signal @ readings.signal) / noise + 1),
         log(best[model.MISFIT] + 0.1),
         log(noise / readings.noise),
@@ -137,25 +164,28 @@ def infer(sweep: Sweep, probe_set: ProbeSet) -> Belief:
         log(len(sweep.probes)),
         log(np.count_nonzero(readings.heard)),
         lit_share,
-        effort is THOROUGH,
+        not effort.polishes,
     )
     draws = model.channels_of(drawn, atoms.aperture)
-    if effort is QUICK and lit_share < _SHADOWED and len(sweep.probes) >= _RIPPLE_PROBES:
+    if effort.polishes and lit_share < _SHADOWED and len(sweep.probes) >= _RIPPLE_PROBES:
         clear = fits[:1].copy()
         clear[0, [model.LOW_WEIGHT, model.HIGH_WEIGHT, model.CONSTANT]] = 0, 0, 1
-        extra = ripples(modes[0], model.channels_of(clear, atoms.aperture)[0], reports, noise)
+        free = model.channels_of(clear, atoms.aperture)[0]
+        extra = ripples(complexes(modes[0], size), complexes(free, size), reports, noise)
         modes[0] += extra
         draws[owners == 0] += extra
     return Belief(
         modes,
-        [(sine - abs(near), sine + abs(near)) for sine, near in fits[:, :2].tolist()],
+        list(zip((sines - leans).tolist(), (sines + leans).tolist(), strict=True)),
         draws,
         owners,
         chances,
         effort.oversight,
         len(sweep.probes),
         noise,
-        strays * levels,
+        snr,
+        strays,
+        levels,
         coverage,
         float(best[model.EVIDENCE]) - readings.noise_evidence(),
         max(1 - lit_share, 0) * (1 - drawn[:, model.ON_SITE] @ chances),
@@ -168,10 +198,8 @@ def _fit(
 ) -> Floats:
     """Fitted hypotheses, likeliest first: a short run from every seed, then more from the best."""
 
-    def refined(fits: Floats, num_steps: int) -> Floats:
-        model.refine(
-            fits, reports, atoms.aperture, num_steps, _MARGIN * max(len(reports.amplitudes), 16)
-        )
+    def refined(fits: Floats, num_steps: int, problem: tuple[Reports, Aperture]) -> Floats:
+        model.refine(fits, *problem, num_steps, _MARGIN * max(len(reports.amplitudes), 16))
         return fits
 
     def leading(fits: Floats, temperatures: float, most: int) -> Floats:
@@ -180,18 +208,20 @@ def _fit(
         return np.asarray(fits[below <= temperatures * _scale(fits, effort)])
 
     starts = (atoms.rows[seeds], atoms.deviations[seeds], atoms.log_chances[seeds])
-    fits = refined(model.start(*starts, reports, atoms.aperture, noise), 2)
-    if polish:
-        fits = refined(leading(fits, 10, effort.num_modes), 5)
+    thin = atoms.thinning(reports, *atoms.directions(seeds))
+    whole = reports, atoms.aperture
+    fits = refined(model.start(*starts, noise), effort.num_steps, thin)
+    if polish and effort.polishes:
+        fits = refined(leading(fits, 10, effort.num_modes), 5, whole)
         # The fit has a local optimum for each count of Fresnel ripples: try wider and narrower.
-        varied = leading(fits, 3, effort.num_varied)
+        varied = leading(fits, 3, _NUM_VARIED)
         varied = np.repeat(
             varied[varied[:, model.LOW_WEIGHT] + varied[:, model.HIGH_WEIGHT] > 0], 2, 0
         )
         for column in (model.LOW_LOG_WIDTH, model.HIGH_LOG_WIDTH):
             varied[0::2, column] -= _WIDTH_JUMP
             varied[1::2, column] += _WIDTH_JUMP
-        fits = np.concatenate([fits, refined(varied, 6)])
+        fits = np.concatenate([fits, refined(varied, 6, whole)])
     return leading(fits, 8, effort.num_modes)
 
 

@@ -7,10 +7,9 @@ import numpy as np
 from thzbeam.arrays import Floats, Ints
 from thzbeam.compiled import kernel
 from thzbeam.messages.base import WITHIN_DB
-from thzbeam.schemes.airy.belief import Belief, ProbeSet
-from thzbeam.schemes.airy.compact import NUM_OPENING
-from thzbeam.schemes.airy.shadow_inputs import padded
-from thzbeam.schemes.airy.shadow_model import cross_powers
+from thzbeam.schemes.airy.belief import SURE_DETECTION, Belief, ProbeSet
+from thzbeam.schemes.airy.compact import NUM_OPENING, NUM_PER_SCAN
+from thzbeam.schemes.airy.planes import cross_powers
 
 # The best codeword's usual share of the phase conjugate's gain.
 CODEBOOK_SHARE = 0.9
@@ -22,6 +21,7 @@ _DOUBT = 0.015
 _SHORTFALL = 0.035
 _PATIENCE = 100
 _LEAST_BATCH = 8
+_STRONG_SNR = 250
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,9 @@ def offer(shares: Floats, belief: Belief, count: int, least_rise: float = -1.0) 
     The pool's first beam, the best fit's own, leads if it does nearly as well as any.
     Stops early once another beam would raise the expected share by less than `least_rise`.
     """
-    rows, best = _cover(shares, belief.chances, min(count, len(shares)), least_rise)
+    rows, best = _cover(
+        shares, belief.chances.astype(np.float32), min(count, len(shares)), least_rise
+    )
     missed = 1 / (1 + np.exp(np.minimum((best - _GOOD_SHARE) / 0.03, 50)))
     scores = shares[rows] @ belief.chances
     return Offer(rows, scores, float(best @ belief.chances), float(missed @ belief.chances))
@@ -66,8 +68,35 @@ def batch_size(num_measured: int) -> int:
 
 
 def next_probes(belief: Belief, probe_set: ProbeSet, measured: Ints, count: int) -> Ints:
-    """The unmeasured probes whose reports the belief is least sure of, taken together."""
-    strength = np.einsum("ps,ps->p", belief.strays, belief.strays)
+    """Unmeasured probes: any further scan that is due, then those that tell the most."""
+    scan = _scan(belief, measured, count) if probe_set.scans else measured[:0]
+    if len(scan) == count:
+        return scan
+    telling = _telling(belief, probe_set, np.concatenate([measured, scan]), count - len(scan))
+    return np.concatenate([scan, telling])
+
+
+def _scan(belief: Belief, measured: Ints, count: int) -> Ints:
+    """More of the set's first probes, while the path that was found is weak or may be noise.
+
+    A direction's opening probes can both fade. The best fit is then an echo or noise, and the
+    probes that it asks for would never look in that direction again.
+    """
+    due = NUM_OPENING + NUM_PER_SCAN
+    if belief.detection < SURE_DETECTION:
+        due = max(due, (len(measured) + count) // 2)
+    elif belief.snr > _STRONG_SNR:
+        return measured[:0]
+    missing = np.ones(due, bool)
+    missing[measured[measured < due]] = False
+    return np.flatnonzero(missing)[:count]
+
+
+def _telling(belief: Belief, probe_set: ProbeSet, measured: Ints, count: int) -> Ints:
+    """The probes whose reports the belief is least sure of, taken together."""
+    strays = probe_set.table.amplitudes(np.arange(len(probe_set.planes)), belief.strays)
+    strays *= belief.stray_levels
+    strength = np.einsum("ps,ps->p", strays, strays)
     strength[measured] = -1
     considered = np.argsort(-strength)[
         : min(max(_NUM_CONSIDERED, 3 * count), (strength >= 0).sum())
@@ -75,12 +104,12 @@ def next_probes(belief: Belief, probe_set: ProbeSet, measured: Ints, count: int)
     fitted = min(belief.coverage, 0.97)
     powers = np.concatenate(
         [
-            cross_powers(probe_set.planes[considered], padded(belief.draws)),
-            belief.strays[considered] ** 2,
+            cross_powers(probe_set.planes[considered], belief.draws),
+            strays[considered] ** 2,
         ],
         axis=1,
     )
-    num_strays = belief.strays.shape[1]
+    num_strays = len(belief.strays)
     chances = np.append(fitted * belief.chances, np.full(num_strays, (1 - fitted) / num_strays))
     # In units of a report's own deviation, which grows with its amplitude.
     levels = np.arcsinh(0.07 * np.sqrt(powers / belief.noise_power + 0.8)) / 0.05
@@ -90,20 +119,20 @@ def next_probes(belief: Belief, probe_set: ProbeSet, measured: Ints, count: int)
 
 @kernel
 def _cover(shares: Floats, chances: Floats, count: int, least_rise: float) -> tuple[Ints, Floats]:
-    rows, best = np.zeros(count, np.int64), np.zeros(len(chances))
+    rows, best = np.zeros(count, np.int64), np.zeros(len(chances), np.float32)
     taken = np.zeros(len(shares), np.bool_)
     for place in range(count):
         most, most_rise = -1.0, 0.0
         for row in range(len(shares)):
             if taken[row]:
                 continue
-            rise = own = 0.0
+            rise = own = np.float32(0)
             for s in range(len(chances)):
-                rise += chances[s] * max(shares[row, s] - best[s], 0.0)
+                rise += chances[s] * max(shares[row, s] - best[s], np.float32(0))
                 own += chances[s] * shares[row, s]
             worth = rise + 1e-3 * own + _HEAD_START * (row == place == 0)
             if worth > most:
-                rows[place], most, most_rise = row, worth, rise
+                rows[place], most, most_rise = row, float(worth), float(rise)
         if place and most_rise < least_rise:
             return rows[:place], best
         taken[rows[place]] = True

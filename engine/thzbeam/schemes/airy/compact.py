@@ -14,10 +14,11 @@ from thzbeam.arrays import Floats, Ints
 from thzbeam.schemes.airy.deployment import Deployment
 
 PHASE_LEVELS = 256
-NUM_OPENING = 16
+NUM_PER_SCAN = 8
+NUM_OPENING = 2 * NUM_PER_SCAN
 
 # The number of sectors in a tier, and how many times they cover the coverage.
-_TIERS = ((8, 8), (16, 8), (32, 4), (64, 3))
+_TIERS = ((NUM_PER_SCAN, 8), (16, 8), (32, 4), (64, 3))
 _OVERLAP = 1.15
 _NUM_PROJECTIONS = 30
 _NUM_RECEIVERS = 4000

@@ -10,7 +10,8 @@ from thzbeam.compiled import kernel
 from thzbeam.physics.codebook import dft_phases
 from thzbeam.schemes.airy.deployment import Deployment
 from thzbeam.schemes.airy.phase_checks import NUM_CHECKS, check_phases
-from thzbeam.schemes.airy.search import CodewordSearch, Found, planes
+from thzbeam.schemes.airy.planes import planes
+from thzbeam.schemes.airy.search import CodewordSearch, Found
 
 # Directions of the channel that the sweep sees more weakly than this are left at zero.
 _LEAST_SINGULAR_VALUE = 0.2
@@ -116,7 +117,7 @@ def _invert(
 ) -> tuple[Floats, float, tuple[float, float], float, float]:
     """The channel, one probe's noise, the sines of arrival, the gain's bound, and the energy."""
     size = len(iq)
-    sweep, power = np.empty((2, size), np.float32), np.empty(size, np.float32)
+    sweep, power = np.zeros((2, inverse.shape[2]), np.float32), np.empty(size, np.float32)
     for k in range(size):
         sweep[0, k], sweep[1, k] = iq[k].real, iq[k].imag
         power[k] = iq[k].real ** 2 + iq[k].imag ** 2
@@ -125,7 +126,7 @@ def _invert(
     for n in range(size):
         row = inverse[n]
         re = im = np.float32(0)
-        for k in range(size):
+        for k in range(sweep.shape[1]):
             re += row[0, k] * sweep[0, k] - row[1, k] * sweep[1, k]
             im += row[0, k] * sweep[1, k] + row[1, k] * sweep[0, k]
         channel[0, n], channel[1, n] = re, im

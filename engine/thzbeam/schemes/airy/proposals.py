@@ -9,20 +9,22 @@ import numpy as np
 from thzbeam.arrays import Complexes, Floats, Ints
 from thzbeam.physics.codebook import dft_phases
 from thzbeam.schemes.airy.atoms import Atoms
-from thzbeam.schemes.airy.belief import QUICK, THOROUGH, Belief, ProbeSet
+from thzbeam.schemes.airy.belief import DEEP, SURE_DETECTION, WIDE, Belief, ProbeSet
 from thzbeam.schemes.airy.choice import CODEBOOK_SHARE, Offer, offer
 from thzbeam.schemes.airy.compact import PHASE_LEVELS
 from thzbeam.schemes.airy.deployment import Deployment
 from thzbeam.schemes.airy.matched import Match, MatchedSearch
-from thzbeam.schemes.airy.search import CodewordSearch, planes
-from thzbeam.schemes.airy.shadow_model import cross_powers
+from thzbeam.schemes.airy.planes import complexes, conjugate_beams, cross_powers, padded, planes
+from thzbeam.schemes.airy.search import CodewordSearch
 
 # A further free beam is worth its probe if it adds this much to the expected gain.
 _LEAST_RISE = 0.005
 _SHADOW_DOUBT = 4.0
-_SURE_DETECTION = 5.0
 _NUM_RANKED = 64
-_CODEWORDS_PER_MODE = 16
+_CODEWORDS_PER_MODE = 8
+_BEAMS_PER_MODE = 8
+# A mode gets no search of its own if a likelier one's phase conjugate serves it this well.
+_ALIKE = 0.85
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Proposal:
 
     def confidence(self, calibrated: float) -> float:
         """The chance of a good beam. Calibration alone would now and then take noise for signal."""
-        doubt = min(max(_SURE_DETECTION - self.detection, -50), 50)
+        doubt = min(max(SURE_DETECTION - self.detection, -50), 50)
         return calibrated * self.discount / (1 + exp(doubt))
 
 
@@ -78,11 +80,10 @@ class Proposer:
     @cached_property
     def probe_sets(self) -> dict[str, ProbeSet]:
         atoms = Atoms(self._deployment)
-        # DFT powers hardly change when the lit stretch moves along the array, so many channels fit.
-        efforts = {"dft": THOROUGH, "compact": QUICK}
+        dft, compact = (self.array.radiate(self.probe_phases[n]) for n in ("dft", "compact"))
         return {
-            name: ProbeSet(self.array.radiate(phases), atoms, efforts[name])
-            for name, phases in self.probe_phases.items()
+            "dft": ProbeSet(dft, atoms, WIDE, scans=False),
+            "compact": ProbeSet(compact, atoms, DEEP, scans=True),
         }
 
     def match(self, iq: Complexes, noise_power: float | None, wanted: Wanted) -> Match:
@@ -119,19 +120,21 @@ class Proposer:
 
     def from_belief(self, belief: Belief, wanted: Wanted) -> Proposal:
         """The beams that together do best over the channels that the powers allow."""
-        bounds = self._bounds(belief.draws)
         if wanted.free:
             pool = np.concatenate([belief.modes, belief.draws])
-            phases_rad = -np.arctan2(pool[:, 1], pool[:, 0])
-            shares = cross_powers(self._planes(phases_rad, wanted), belief.draws)
-            shares /= CODEBOOK_SHARE * bounds
+            beams, bounds = conjugate_beams(pool, self._sizes)
+            if wanted.phase_bits:
+                beams = planes(self.weights(self._conjugate_phases(pool), wanted))
+            shares = cross_powers(beams, belief.draws)
+            shares /= CODEBOOK_SHARE * bounds[len(belief.modes) :]
             chosen = offer(shares, belief, wanted.count, _LEAST_RISE)
             shortfall = CODEBOOK_SHARE * (shares.max(axis=0) @ belief.chances - chosen.mean_share)
             # The model of a shadow is rough, so the draws understate what more probes would bring.
             shortfall += _SHADOW_DOUBT * belief.new_shadow / belief.num_probes
-            scores, indices, phases = CODEBOOK_SHARE * chosen.scores, None, phases_rad[chosen.rows]
+            scores, indices = CODEBOOK_SHARE * chosen.scores, None
+            phases = self._conjugate_phases(pool[chosen.rows])
         else:
-            pool_indices, chosen = self._codewords_for(belief, bounds, wanted)
+            pool_indices, chosen = self._codewords_for(belief, wanted)
             scores, indices, phases, shortfall = chosen.scores, pool_indices[chosen.rows], None, 0.0
         features, discount = (
             chosen.features(belief, wanted.free),
@@ -149,38 +152,47 @@ class Proposer:
             return self.weights(self.codebook.phases(indices), wanted)
         return self.codebook.factored_weights(indices)
 
-    def _planes(self, phases_rad: Floats, wanted: Wanted) -> Floats:
-        if wanted.phase_bits:
-            return planes(self.weights(phases_rad, wanted))
-        return np.asarray(np.stack([np.cos(phases_rad), np.sin(phases_rad)], axis=1) * self._sizes)
-
-    def _bounds(self, channels: Floats) -> Floats:
-        """The phase conjugate's gain on each channel."""
-        return np.asarray((np.sqrt((channels**2).sum(axis=1)) @ self._sizes) ** 2 + 1e-20)
+    def _conjugate_phases(self, channels: Floats) -> Floats:
+        return np.asarray(-np.angle(complexes(channels, self.array.num_elements)))
 
     @cached_property
     def _sizes(self) -> Floats:
-        return np.asarray(self.array.gains / np.sqrt(self.array.num_elements), np.float32)
+        return padded(self.array.gains / np.sqrt(self.array.num_elements))
 
-    def _codewords_for(self, belief: Belief, bounds: Floats, wanted: Wanted) -> tuple[Ints, Offer]:
-        mode_bounds = self._bounds(belief.modes)
-        reach = np.zeros(len(mode_bounds))
-        ranked = []
-        for mode in sorted({0, *belief.owners.tolist()}):
-            count = _CODEWORDS_PER_MODE if mode else max(_CODEWORDS_PER_MODE, wanted.count)
-            found = self.search.find(
-                belief.modes[mode], belief.spans[mode], mode_bounds[mode], count
-            )
-            reach[mode] = found.gains[0] / mode_bounds[mode]
-            ranked += found.indices.tolist()
-        indices = np.array(list(dict.fromkeys(ranked)))
-        powers = cross_powers(planes(self.codewords(indices, wanted)), belief.draws)
+    def _codewords_for(self, belief: Belief, wanted: Wanted) -> tuple[Ints, Offer]:
+        def powers_of(indices: Ints) -> Floats:
+            if wanted.phase_bits:
+                return cross_powers(planes(self.codewords(indices, wanted)), belief.draws)
+            return cross_powers(self.search.weights(indices), belief.draws)
+
+        indices, reach = self._pool(belief, wanted.count)
+        powers = powers_of(indices)
+        bounds = conjugate_beams(belief.draws, self._sizes)[1]
         best = np.maximum(powers.max(axis=0), reach[belief.owners] * bounds)
         if wanted.product:
             order = offer(powers / best, belief, _NUM_RANKED).rows
             indices = self._product(indices[order], wanted.product)
-            powers = cross_powers(planes(self.codewords(indices, wanted)), belief.draws)
+            powers = powers_of(indices)
         return indices, offer(powers / best, belief, wanted.count)
+
+    def _pool(self, belief: Belief, count: int) -> tuple[Ints, Floats]:
+        """Good codewords for every mode, and the share of its bound that each mode's best has."""
+        beams, bounds = conjugate_beams(belief.modes, self._sizes)
+        serves = cross_powers(beams, belief.modes) > _ALIKE * bounds
+        reach, served = np.zeros(len(bounds), np.float32), np.zeros(len(bounds), bool)
+        ranked = []
+        for mode in sorted({0, *belief.owners.tolist()}):
+            if served[mode]:
+                continue
+            served |= serves[mode]
+            problem = belief.modes[mode], belief.spans[mode], float(bounds[mode])
+            if mode:
+                found = self.search.find(*problem, _CODEWORDS_PER_MODE, _BEAMS_PER_MODE)
+            else:
+                found = self.search.find(*problem, max(2 * _CODEWORDS_PER_MODE, count))
+            reach[mode] = found.gains[0] / bounds[mode]
+            ranked += found.indices.tolist()
+        return np.array(list(dict.fromkeys(ranked))), reach
 
     def _product(self, ranked: Ints, sizes: tuple[int, ...]) -> Ints:
         """Every mix of the first distinct angles, distances and curvatures in a ranking."""

@@ -1,106 +1,159 @@
 """Every atom scored against the measured amplitudes, and the choice of those to fit."""
 
+from math import ceil, sqrt
+
 import numpy as np
 
-from thzbeam.arrays import Floats, Ints
+from thzbeam.arrays import Complexes, Floats, Ints
 from thzbeam.compiled import kernel
+from thzbeam.schemes.airy.atoms import Atoms
 from thzbeam.schemes.airy.reports import Readings
 
 # An atom stands for a whole tile, so its error grows with a probe's power and outweighs the noise.
 _TILE_ERROR = 0.12
 _LEAST_SPILL = 0.04
 _WORTH_PER_PROBE = 0.4
+_SCORE_RANGE = 3.5
 _LOUD = 4.0
-_LEAST_REACH = 0.45
-_DARK = 16
-_BLOCK = 512
-_SKIPPED = -1e30
+_DARK = 28
+_BLOCK = 128
+_NEVER = -1e30
 _LEADERS = 32
 
 
-def block_peaks(table: Ints) -> Ints:
-    """`(probes, blocks)`: the highest entry in each run of neighbouring atoms."""
-    return np.maximum.reduceat(table, np.arange(0, table.shape[1], _BLOCK), axis=1)
+class AtomTable:
+    """What every atom would report on a probe set, in 8 bits of its strongest probe's amplitude.
+
+    Neighbouring atoms are kept in blocks, so that whole directions can be passed over.
+    """
+
+    def __init__(self, atoms: Atoms, weights: Complexes) -> None:
+        num_blocks, weights = ceil(len(atoms.rows) / _BLOCK), weights.astype(np.complex64)
+        self._blocks = np.zeros((num_blocks, len(weights), _BLOCK), np.uint8)
+        for start, block in zip(range(0, len(atoms.rows), _BLOCK), self._blocks, strict=True):
+            amplitudes = atoms.amplitudes(weights, slice(start, start + _BLOCK))
+            amplitudes *= 255 / (amplitudes.max(axis=0) + 1e-20)
+            block[:, : amplitudes.shape[1]] = amplitudes + 0.5
+        self._peaks = np.ascontiguousarray(self._blocks.max(axis=2).T)
+        self._log_chances = np.full((num_blocks, _BLOCK), _NEVER, np.float32)
+        self._log_chances.flat[: len(atoms.rows)] = atoms.log_chances
+
+    def rank(self, readings: Readings, least_reach: float) -> tuple[Ints, Floats]:
+        """The likely atoms, in rising order, and their log posteriors below the best.
+
+        A block is scored only if it lights the loud probes `least_reach` as well as the best does.
+        """
+        probes, count = readings.sweep.probes, len(readings.values)
+        reach = _reach(self._peaks, probes, readings.values, readings.noise)
+        (blocks,) = (reach >= least_reach * reach.max()).nonzero()
+        columns, power = _columns(readings), _WORTH_PER_PROBE * max(count - 2, 0)
+        scores = _score(
+            self._blocks, blocks, self._peaks, probes, columns, self._log_chances, power
+        )
+        return _likely(blocks, scores - scores.max(), _SCORE_RANGE * sqrt(count))
+
+    def amplitudes(self, probes: Ints, atoms: Ints) -> Floats:
+        """`(probes, atoms)`."""
+        return _gather(self._blocks, probes, atoms)
 
 
-def rank_atoms(readings: Readings, table: Ints, peaks: Ints, log_chances: Floats) -> Floats:
-    """Each atom's log posterior."""
-    values, count = readings.values, len(readings.values)
+def _columns(readings: Readings) -> Floats:
+    """The values at zero mean and unit variance, and their weights, which sum to one."""
+    values = readings.values
     # Beside a lone strong probe, a tile's error spills into the dark ones.
-    spill = max(float(values @ values) / count, _LEAST_SPILL)
-    weights = 1 / (readings.noise + _TILE_ERROR * (readings.amplitudes**2 + spill))
+    spill = max(float(values @ values) / len(values), _LEAST_SPILL)
+    weights = 1 / (_TILE_ERROR * readings.amplitudes**2 + (readings.noise + _TILE_ERROR * spill))
     weights /= weights.sum()
     centred = values - weights @ values
-    centred /= np.sqrt(weights @ centred**2 + 1e-12)
-    probes = readings.sweep.probes
-    # A block of atoms that leaves the loud probes dark is not worth scoring.
-    seen = peaks[probes]
-    reach = np.maximum(values**2 - _LOUD * readings.noise, 0) @ seen
-    seen[:, reach < _LEAST_REACH * reach.max()] = 0
-    power = _WORTH_PER_PROBE * max(count - 2, 0)
-    if seen.max() <= _DARK:
-        return log_chances
-    return _rank(table, probes, seen, np.array([centred, weights], np.float32), log_chances, power)
+    return np.array([centred / sqrt(weights @ centred**2 + 1e-12), weights], np.float32)
 
 
 @kernel
-def _rank(
-    table: Ints, probes: Ints, peaks: Ints, columns: Floats, log_chances: Floats, power: float
-) -> Floats:
-    """Each atom's log posterior, from a weighted line through its amplitudes.
+def _reach(peaks: Ints, probes: Ints, values: Floats, noise: float) -> Floats:
+    """How well each block's best atoms light the loud probes."""
+    reach = np.zeros(peaks.shape[1], np.float32)
+    for k in range(len(probes)):
+        excess, row = np.float32(values[k] ** 2 - _LOUD * noise), peaks[probes[k]]
+        for block in range(len(reach) if excess > 0 else 0):
+            reach[block] += excess * np.float32(row[block])
+    return reach
 
-    The line's slope is the unknown level and its intercept the noise floor. `columns` holds the
-    values, of zero mean and unit variance, and their weights, which sum to one.
+
+@kernel
+def _score(
+    table: Ints,
+    blocks: Ints,
+    peaks: Ints,
+    probes: Ints,
+    columns: Floats,
+    log_chances: Floats,
+    power: float,
+) -> Floats:
+    """Log posteriors `(blocks, atoms)`, from a weighted line through each atom's amplitudes.
+
+    The line's slope is the unknown level and its intercept the noise floor.
     """
-    scores = np.empty(len(log_chances), np.float32)
-    sums = np.empty((3, _BLOCK), np.float32)
+    f = np.float32
+    scores, sums = np.empty((len(blocks), _BLOCK), f), np.empty((3, _BLOCK), f)
     total, squares, products = sums[0], sums[1], sums[2]
     bits = total.view(np.int32)
-    f = np.float32
     rows = np.zeros(len(probes) + 3, np.int64)
     values, weights = np.zeros(len(rows), f), np.zeros(len(rows), f)
-    for start in range(0, len(scores), _BLOCK):
-        stop = min(start + _BLOCK, len(scores))
-        block, chances = scores[start:stop], log_chances[start:stop]
-        count = 0
+    for at in range(len(blocks)):
+        block, chances, count = table[blocks[at]], log_chances[blocks[at]], 0
         for k in range(len(probes)):
-            if peaks[k, start // _BLOCK] > _DARK:
+            if peaks[probes[k], blocks[at]] > _DARK:
                 rows[count], values[count], weights[count] = probes[k], columns[0, k], columns[1, k]
                 count += 1
-        if not count:
-            for i in range(stop - start):
-                block[i] = _SKIPPED
-            continue
         # Four probes a pass, so the last pass is filled up with weightless ones.
         weights[count] = weights[count + 1] = weights[count + 2] = 0
         for i in range(_BLOCK):
             total[i] = squares[i] = products[i] = 0
         for k in range(0, count, 4):
-            a, b = table[rows[k], start:stop], table[rows[k + 1], start:stop]
-            c, d = table[rows[k + 2], start:stop], table[rows[k + 3], start:stop]
+            a, b, c, d = block[rows[k]], block[rows[k + 1]], block[rows[k + 2]], block[rows[k + 3]]
             wa, wb, wc, wd = weights[k], weights[k + 1], weights[k + 2], weights[k + 3]
             va, vb, vc, vd = values[k], values[k + 1], values[k + 2], values[k + 3]
-            for i in range(stop - start):
+            for i in range(len(a)):
                 ta, tb, tc, td = wa * f(a[i]), wb * f(b[i]), wc * f(c[i]), wd * f(d[i])
                 total[i] += ta + tb + tc + td
                 squares[i] += ta * f(a[i]) + tb * f(b[i]) + tc * f(c[i]) + td * f(d[i])
                 products[i] += ta * va + tb * vb + tc * vc + td * vd
-        for i in range(stop - start):
+        for i in range(_BLOCK):
             spread = max(squares[i] - total[i] * total[i], f(0.1))
             total[i] = max(f(1) - max(products[i], f(0)) ** 2 / spread, f(0.02))
-        for i in range(stop - start):
+        for i in range(_BLOCK):
             # A float's bits are nearly its logarithm; a parabola mends the rest to 0.005.
             fraction = f(bits[i] & 0x7FFFFF) * f(2.0**-23)
             log2 = f(bits[i]) * f(2.0**-23) - f(127) + f(0.346) * fraction * (f(1) - fraction)
-            block[i] = chances[i] - f(power * 0.6931) * log2
+            scores[at, i] = chances[i] - f(power * 0.6931) * log2
     return scores
 
 
 @kernel
+def _likely(blocks: Ints, scores: Floats, span: float) -> tuple[Ints, Floats]:
+    atoms, kept, count = np.empty(scores.size, np.int64), np.empty(scores.size, np.float32), 0
+    for at in range(len(blocks)):
+        for i in range(_BLOCK):
+            atoms[count], kept[count] = blocks[at] * _BLOCK + i, scores[at, i]
+            count += scores[at, i] > -span
+    return atoms[:count], kept[:count]
+
+
+@kernel
+def _gather(table: Ints, probes: Ints, atoms: Ints) -> Floats:
+    amplitudes = np.empty((len(probes), len(atoms)), np.float32)
+    for i in range(len(atoms)):
+        column = table[atoms[i] // _BLOCK, :, atoms[i] % _BLOCK]
+        for k in range(len(probes)):
+            amplitudes[k, i] = column[probes[k]]
+    return amplitudes
+
+
+@kernel
 def pick_seeds(
-    scores: Floats, atoms: Ints, starts: Ints, cells: Ints, count: int, crowding: float
+    atoms: Ints, scores: Floats, starts: Ints, cells: Ints, count: int, crowding: float
 ) -> Ints:
-    """High-scoring ones of the rising `atoms`, none next to another.
+    """The places of high-scoring ones among the rising `atoms`, none next to another.
 
     Each one taken of a kind costs the next of that kind `crowding`, so that many kinds are tried.
     """
@@ -111,8 +164,7 @@ def pick_seeds(
     for kind in range(num_kinds):
         floor = values[kind, -1]
         while at < len(atoms) and atoms[at] < starts[kind + 1]:
-            atom, at = atoms[at], at + 1
-            score = scores[atom]
+            atom, score, at = at, scores[at], at + 1
             if score > floor:
                 place = _LEADERS - 1
                 while place > 0 and values[kind, place - 1] < score:
@@ -136,10 +188,7 @@ def pick_seeds(
         seeds[found] = atom
         taken[best_kind] += 1
         for place in range(_LEADERS):
-            other = leaders[best_kind, place]
-            if (
-                max(abs(cells[atom, 0] - cells[other, 0]), abs(cells[atom, 1] - cells[other, 1]))
-                < 2
-            ):
+            own, other = cells[atoms[atom]], cells[atoms[leaders[best_kind, place]]]
+            if max(abs(own[0] - other[0]), abs(own[1] - other[1])) < 2:
                 values[best_kind, place] = -1e30
     return seeds

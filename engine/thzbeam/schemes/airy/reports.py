@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import log
 from typing import Self
 
 import numpy as np
@@ -57,12 +58,12 @@ class Readings:
     def reports(self, planes: Floats, lit: Bools) -> Reports:
         """For a probe set's weights. Probes that are not `lit` speak of the noise alone."""
         step_db = 1.0 if self.sweep.step_db is None else self.sweep.step_db
-        rounding = 2 * (step_db * np.log(10) / 20) ** 2 / 12
-        amplitudes, quiet = self.amplitudes[lit], self.values[~lit & self.heard]
+        rounding = 2 * (step_db * log(10) / 20) ** 2 / 12
+        amplitudes, quiet = self.amplitudes[lit].astype(np.float32), self.values[~lit & self.heard]
         return Reports(
             planes[self.sweep.probes[lit]],
             amplitudes,
-            self.heard[lit].astype(np.int64),
+            self.heard[lit].astype(np.float32),
             amplitudes * (rounding * amplitudes + _MODEL_ERROR),
             self.least_noise,
             len(quiet),

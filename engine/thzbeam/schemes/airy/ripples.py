@@ -8,8 +8,8 @@ from functools import cache
 
 import numpy as np
 
-from thzbeam.arrays import Floats
-from thzbeam.schemes.airy.search import planes
+from thzbeam.arrays import Complexes, Floats
+from thzbeam.schemes.airy.planes import complexes, planes
 from thzbeam.schemes.airy.shadow_inputs import Reports
 
 _SLOW_LENGTH = 0.09
@@ -18,12 +18,10 @@ _SIZE = 0.05
 _NUM_STEPS = 2
 
 
-def ripples(channel: Floats, unshadowed: Floats, reports: Reports, noise: float) -> Floats:
+def ripples(wave: Complexes, free: Complexes, reports: Reports, noise: float) -> Floats:
     """The likeliest addition to a fitted channel, given the same wave with no shadow; as planes."""
     heard = reports.heard > 0
-    weights, amplitudes = reports.weights[heard, :, : channel.shape[1]], reports.amplitudes[heard]
-    weights = weights[:, 0] + 1j * weights[:, 1]
-    wave, free = channel[0] + 1j * channel[1], unshadowed[0] + 1j * unshadowed[1]
+    weights, amplitudes = complexes(reports.weights[heard], len(wave)), reports.amplitudes[heard]
     slow, fast = _shapes(len(wave))
     carrier = wave * (1 + np.abs(free) / (np.abs(wave) + 1e-12))
     basis = np.concatenate([carrier[:, None] * slow, free[:, None] * fast], axis=1)

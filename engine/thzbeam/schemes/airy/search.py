@@ -1,25 +1,18 @@
-"""A fast search for the codewords that best match a channel.
-
-Complex rows are held as real planes `(..., 2, elements)`, which compile to vector code.
-"""
+"""A fast search for the codewords that best match a channel."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from thzbeam.arrays import Complexes, Floats, Ints
+from thzbeam.arrays import Floats, Ints
 from thzbeam.compiled import kernel
 from thzbeam.physics.codebook import AiryCodebook
+from thzbeam.schemes.airy.planes import planes, products
 
 # Focusing beams to try with every curvature: at first, and when a good fit stays out of reach.
 _FIRST_BEAMS = 8
 _MOST_BEAMS = 160
 _GOOD_FIT = 0.86
-
-
-def planes(values: Complexes) -> Floats:
-    """Complex `(..., n)` as single-precision `(..., 2, n)`."""
-    return np.stack([values.real, values.imag], axis=-2, dtype=np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,13 +31,20 @@ class CodewordSearch:
     """Ranks the focusing beams in a range of angles, then climbs through bent ones."""
 
     def __init__(self, codebook: AiryCodebook) -> None:
-        self.focusing = planes(codebook.focusing_weights)
-        self.bends = planes(codebook.bends)
+        self._focusing, self._bends = planes(codebook.focusing_weights), planes(codebook.bends)
+        self._size = codebook.array.num_elements
         self._half_bends = np.stack(codebook.half_bends, axis=1)
         self._sines = np.sin(codebook.angles_rad)
         self._shape = codebook.shape
 
-    def find(self, channel: Floats, sines: tuple[float, float], bound: float, top: int) -> Found:
+    def find(
+        self,
+        channel: Floats,
+        sines: tuple[float, float],
+        bound: float,
+        top: int,
+        most_beams: int = _MOST_BEAMS,
+    ) -> Found:
         """The `top` codewords for a channel that arrives between two sines.
 
         `bound` is about the most that any beam could deliver; the search widens when far below it.
@@ -52,20 +52,28 @@ class CodewordSearch:
         return Found(
             *_search(
                 channel,
-                self.focusing,
+                self._size,
+                self._focusing,
                 self._half_bends,
                 self._sines,
                 self._shape,
                 sines,
                 bound,
                 top,
+                most_beams,
             )
         )
+
+    def weights(self, indices: Ints) -> Floats:
+        """Some codewords, as planes."""
+        beams, bends = np.divmod(indices, self._shape[2])
+        return products(self._focusing, beams, self._bends, bends)
 
 
 @kernel
 def _search(
     channel: Floats,
+    size: int,
     focusing: Floats,
     half_bends: Floats,
     all_sines: Floats,
@@ -73,6 +81,7 @@ def _search(
     sines: tuple[float, float],
     bound: float,
     top: int,
+    most_beams: int,
 ) -> tuple[Ints, Floats, float, float]:
     num_angles, num_distances, num_bends = shape
     top = min(top, num_angles * num_distances * num_bends)
@@ -85,18 +94,18 @@ def _search(
 
     # A beam's promise is its own power, or that of the best bent beam next to it.
     promise = np.zeros(len(focusing), np.float32)
-    focus_gain, conjugate_gain = _focus(channel, focusing, first, last, promise)
+    focus_gain, conjugate_gain = _focus(channel, size, focusing, first, last, promise)
     tried = np.zeros(len(focusing), np.bool_)
     indices, gains = np.zeros(top, np.int64), np.full(top, -1.0, np.float32)
     folded = np.empty((4, half_bends.shape[2]), np.float32)
     bent = np.empty(num_bends, np.float32)
-    for count in range(min(max(least, _MOST_BEAMS), len(focusing))):
+    for count in range(min(max(least, most_beams), len(focusing))):
         beam = _most_promising(promise, first, last)
         settled = gains[0] > _GOOD_FIT * bound or promise[beam] < _patience(count) * gains[0]
         if tried[beam] or (count >= least and settled):
             break
         tried[beam], promise[beam] = True, -1.0
-        _bend(channel, focusing[beam], half_bends, folded, bent)
+        _bend(channel, size, focusing[beam], half_bends, folded, bent)
         peak = 0.0
         for bend in range(num_bends):
             peak = max(peak, bent[bend])
@@ -140,20 +149,21 @@ def _insert(indices: Ints, gains: Floats, index: int, gain: float) -> None:
 
 @kernel
 def _focus(
-    channel: Floats, focusing: Floats, first: int, last: int, gains: Floats
+    channel: Floats, size: int, focusing: Floats, first: int, last: int, gains: Floats
 ) -> tuple[float, float]:
     """Fill in focusing beams' powers. Conjugating a sweep conjugates and reverses the channel."""
-    size = channel.shape[1]
-    other = np.empty((2, size), np.float32)
+    both = np.zeros((2, 2, focusing.shape[2]), np.float32)
+    own, other = both[0], both[1]
     for n in range(size):
+        own[0, n], own[1, n] = channel[0, n], channel[1, n]
         other[0, n], other[1, n] = channel[0, size - 1 - n], -channel[1, size - 1 - n]
     best = best_other = 0.0
     for beam in range(first, last):
         w = focusing[beam]
         re = im = other_re = other_im = np.float32(0)
-        for n in range(size):
-            re += w[0, n] * channel[0, n] - w[1, n] * channel[1, n]
-            im += w[0, n] * channel[1, n] + w[1, n] * channel[0, n]
+        for n in range(own.shape[1]):
+            re += w[0, n] * own[0, n] - w[1, n] * own[1, n]
+            im += w[0, n] * own[1, n] + w[1, n] * own[0, n]
             other_re += w[0, n] * other[0, n] - w[1, n] * other[1, n]
             other_im += w[0, n] * other[1, n] + w[1, n] * other[0, n]
         gains[beam] = re * re + im * im
@@ -163,9 +173,11 @@ def _focus(
 
 
 @kernel
-def _bend(channel: Floats, w: Floats, half_bends: Floats, folded: Floats, gains: Floats) -> None:
+def _bend(
+    channel: Floats, size: int, w: Floats, half_bends: Floats, folded: Floats, gains: Floats
+) -> None:
     """One focusing beam's power at each curvature, from its even and odd halves."""
-    size, half = channel.shape[1], half_bends.shape[2]
+    half = half_bends.shape[2]
     for n in range(half):
         up, down = np.uint64(size - half + n), np.uint64(half - 1 - n)
         up_re = w[0, up] * channel[0, up] - w[1, up] * channel[1, up]

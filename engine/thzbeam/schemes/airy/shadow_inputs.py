@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import fresnel
 
-from thzbeam.arrays import Floats, Ints
+from thzbeam.arrays import Floats
 from thzbeam.physics.array import LinearArray
+from thzbeam.schemes.airy.planes import padded
 
 _TABLE_REACH = 12
 _TABLE_STEPS = 64
@@ -35,21 +36,14 @@ class Reports(NamedTuple):
     weights: Floats
     amplitudes: Floats
     """For an unheard probe, the level that it stayed below."""
-    heard: Ints
+    heard: Floats
+    """One or zero."""
     spread: Floats
     """Variance beyond the noise: rounding, and the model's own error."""
     least_noise: float
     num_quiet: int
     quiet_power: float
     """The count and summed power of further probes, which every hypothesis leaves dark."""
-
-
-def padded(values: Floats) -> Floats:
-    """Zeros added along the last axis up to whole vectors, which halves the time of a sum."""
-    size = values.shape[-1]
-    result = np.zeros((*values.shape[:-1], size + -size % 64), values.dtype)
-    result[..., :size] = values
-    return result
 
 
 def aperture_of(array: LinearArray) -> Aperture:
@@ -59,6 +53,6 @@ def aperture_of(array: LinearArray) -> Aperture:
     faded = (factor - (depth > 0)) / (1 + (depth / _RIPPLE_REACH) ** 4) + (depth > 0)
     table = np.column_stack([faded.real, faded.imag]).astype(np.float32)
     half_m = array.aperture_m / 2
-    places = padded((array.y_m / half_m).astype(np.float32))
+    places = padded(array.y_m / half_m)
     edge_phase_rad = array.wavenumber_per_m * half_m
     return Aperture(places, array.num_elements, edge_phase_rad, table, _TABLE_REACH, _TABLE_STEPS)

@@ -3,9 +3,9 @@
 Lengths are in half apertures, so the elements run from -1 to 1. A hypothesis is a row of
 `NUM_PARAMETERS` numbers, named below, followed by four that fix its kind: the weights of the two
 edges' Fresnel factors and a constant, which add up to the shadow, and whether a known obstacle
-casts it. A fit is such a row carried on
-with its noise power, log evidence, residual over its expectation, prior, and the Cholesky factor
-of its posterior precision in units of the prior's deviations.
+casts it. A fit is such a row carried on with its noise power, log evidence, residual over its
+expectation, prior, and the Cholesky factor of its posterior precision in units of the prior's
+deviations.
 """
 
 import numpy as np
@@ -31,7 +31,7 @@ _F = np.float32
 def channels_of(rows: Floats, aperture: Aperture) -> Floats:
     """Each hypothesis's channel, as planes."""
     size = aperture.num_elements
-    channels = np.empty((len(rows), 2, size), _F)
+    channels = np.zeros((len(rows), 2, len(aperture.places)), _F)
     work = np.empty((NUM_PARAMETERS + 2, 2, len(aperture.places)), _F)
     for i in range(len(rows)):
         _expand(rows[i], aperture, work, False)
@@ -124,62 +124,25 @@ def _multiply(a: Floats, b: Floats, scale: np.float32, offset: np.float32, out: 
 
 @kernel
 def _respond(weights: Floats, channel: Floats, fields: Floats) -> None:
-    """Fill `fields (probes, 2)` with each row of weights times the channel."""
+    """Fill `fields (2, probes)` with each row of weights times the channel."""
     for k in range(len(weights)):
         w = weights[k]
         re = im = _F(0)
         for n in range(min(channel.shape[1], weights.shape[2])):
             re += w[0, n] * channel[0, n] - w[1, n] * channel[1, n]
             im += w[0, n] * channel[1, n] + w[1, n] * channel[0, n]
-        fields[k, 0], fields[k, 1] = re, im
+        fields[0, k], fields[1, k] = re, im
 
 
-@kernel
-def cross_powers(weights: Floats, channels: Floats) -> Floats:
-    """`(weights, channels)`: the power of each beam on each channel."""
-    powers = np.empty((len(weights), len(channels)), _F)
-    fields = np.empty((len(channels), 2), _F)
-    for k in range(len(weights)):
-        _respond(channels, weights[k], fields)
-        for s in range(len(channels)):
-            powers[k, s] = fields[s, 0] ** 2 + fields[s, 1] ** 2
-    return powers
-
-
-@kernel
-def start(
-    rows: Floats,
-    deviations: Floats,
-    log_chances: Floats,
-    reports: Reports,
-    aperture: Aperture,
-    noise: float,
-) -> Floats:
+def start(rows: Floats, deviations: Floats, log_chances: Floats, noise: float) -> Floats:
     """Fits that begin at some hypotheses, each with a Gaussian prior centred on itself.
 
-    A deviation of zero holds a parameter fixed. The level is set from the reports.
+    A deviation of zero holds a parameter fixed. The first `refine` sets the level.
     """
     fits = np.zeros((len(rows), _FIT_SIZE))
-    work = np.empty((NUM_PARAMETERS + 2, 2, len(aperture.places)), _F)
-    fields = np.empty((len(reports.amplitudes), 2), _F)
-    for i in range(len(rows)):
-        fit = fits[i]
-        for p in range(ROW_SIZE):
-            fit[p] = rows[i, p]
-        _expand(fit, aperture, work, False)
-        _respond(reports.weights, work[LOG_LEVEL], fields)
-        overlap = energy = 1e-9
-        for k in range(len(fields)):
-            power, seen = fields[k, 0] ** 2 + fields[k, 1] ** 2, reports.amplitudes[k] ** 2
-            signal = max(seen - noise, 0.05 * seen) if reports.heard[k] else 0.1 * seen
-            overlap, energy = overlap + np.sqrt(power * signal), energy + power
-        fit[LOG_LEVEL], fit[NOISE], fit[_LOG_CHANCE] = (
-            np.log(overlap / energy),
-            2 * noise,
-            log_chances[i],
-        )
-        for p in range(NUM_PARAMETERS):
-            fit[_MEANS + p], fit[_DEVIATIONS + p] = fit[p], deviations[i, p]
+    fits[:, :ROW_SIZE], fits[:, NOISE], fits[:, _LOG_CHANCE] = rows, 2 * noise, log_chances
+    fits[:, _MEANS:_DEVIATIONS], fits[:, _DEVIATIONS:_FACTOR] = rows[:, :NUM_PARAMETERS], deviations
+    fits[:, _MEANS + LOG_LEVEL] = np.nan
     return fits
 
 
@@ -193,15 +156,16 @@ def refine(
     """
     num_probes = len(reports.amplitudes)
     work = np.zeros((NUM_PARAMETERS + 2, 2, len(aperture.places)), _F)
-    fields, terms = np.empty((num_probes, 2), _F), np.empty((num_probes, 3))
+    fields, terms = np.empty((2, num_probes), _F), np.empty((4, num_probes), _F)
     step, slope = np.zeros(NUM_PARAMETERS), np.zeros(NUM_PARAMETERS)
     best = 1e30
     for i in range(len(fits)):
-        fit, lowest = fits[i], 1e30
+        fit, lowest, volume = fits[i], 1e30, 0.0
         for number in range(num_steps + 1):
-            _expand(fit, aperture, work, True)
+            _expand(fit, aperture, work, number < num_steps)
             _respond(reports.weights, work[LOG_LEVEL], fields)
-            cost, noise, misfit = _judge(fields, reports, fit[NOISE], terms)
+            gain = _set_level(fit, fields, reports) if np.isnan(fit[_MEANS + LOG_LEVEL]) else _F(1)
+            cost, noise, misfit = _judge(fields, gain, reports, _F(fit[NOISE]), terms)
             cost -= fit[_LOG_CHANCE]
             for p in range(NUM_PARAMETERS):
                 deviation = fit[_DEVIATIONS + p]
@@ -217,11 +181,15 @@ def refine(
                     fit[p] -= back * step[p]
                     step[p] *= 1 - back
                 continue
-            factor = fit[_FACTOR:].reshape(NUM_PARAMETERS, NUM_PARAMETERS)
-            _normal_equations(work, fields, terms, reports, fit[_DEVIATIONS:], factor, slope)
-            fit[EVIDENCE], fit[MISFIT], fit[NOISE] = -cost - _solve(factor, slope), misfit, noise
+            done = number == num_steps or lowest - cost < 0.2
+            if not done:
+                factor = fit[_FACTOR:].reshape(NUM_PARAMETERS, NUM_PARAMETERS)
+                deviations = fit[_DEVIATIONS:_FACTOR]
+                _normal_equations(work, fields, terms, reports, deviations, factor, slope)
+                volume = _solve(factor, slope)
+            fit[EVIDENCE], fit[MISFIT], fit[NOISE] = -cost - volume, misfit, noise
             best = min(best, cost)
-            if number == num_steps or lowest - cost < 0.2:
+            if done:
                 break
             lowest, longest = cost, _LONGEST_STEP
             for p in range(NUM_PARAMETERS):
@@ -232,98 +200,123 @@ def refine(
 
 
 @kernel
-def _judge(
-    fields: Floats, reports: Reports, noise: float, terms: Floats
-) -> tuple[float, float, float]:
-    """The Rician cost at the best noise power, that power, and the strong probes' misfit.
-
-    `terms` gets each probe's predicted amplitude, pull on it, and information about it.
-    """
-    count = len(fields)
-    for k in range(count):
-        terms[k, 0] = np.sqrt(fields[k, 0] ** 2 + fields[k, 1] ** 2) + 1e-9
-    for _ in range(3):
-        excess, total = reports.quiet_power / noise**2, reports.num_quiet / noise**2
-        for k in range(count):
-            a, m, inverse = reports.amplitudes[k], terms[k, 0], 1 / (noise + reports.spread[k])
-            energy = a * a + m * m - 2 * a * m * _coherence(2 * a * m * inverse)
-            unheard = min(noise, a * a / 3) + max(m - a, 0.0) ** 2 + reports.spread[k]
-            excess += ((energy if reports.heard[k] else unheard) - reports.spread[k]) * inverse**2
-            total += inverse**2
-        # The fitted parameters soak up some of the noise.
-        noise = max(excess / total * (1 + 3 / (count + reports.num_quiet)), reports.least_noise)
-    cost = reports.quiet_power / noise + reports.num_quiet * np.log(noise)
-    residual = weight = 1e-12
-    product = 1.0
-    for k in range(count):
-        a, m, variance = reports.amplitudes[k], terms[k, 0], noise + reports.spread[k]
-        if reports.heard[k]:
-            z = 2 * a * m / variance
-            root = np.sqrt(z * z + 2.25)
-            cost += (a * a + m * m) / variance - root + 1.5
-            product *= variance * np.sqrt(0.25 + root / 2)
-            pull, share = a * _coherence(z) - m, m * m / (m * m + variance / 2)
-        else:
-            pull, share = min(a - m, 0.0), 1.0 * (m > a)
-            cost += pull * pull / variance
-            product *= 1 + variance / (a * a + 1e-12)
-        terms[k, 1], terms[k, 2] = 2 * pull / variance, 2 * share / variance
-        strength = max(a * reports.heard[k], m) ** 2
-        residual += strength * 2 * pull * pull / variance
-        weight += strength
-        if k % 8 == 7 or k == count - 1:
-            cost, product = cost + np.log(product), 1.0
-    return cost, noise, residual / weight
+def _set_level(fit: Floats, fields: Floats, reports: Reports) -> np.float32:
+    """Bring a new fit to the reports' level; returns the factor."""
+    overlap, energy, noise = _F(1e-9), _F(1e-9), _F(fit[NOISE] / 2)
+    for k in range(fields.shape[1]):
+        power, seen = fields[0, k] ** 2 + fields[1, k] ** 2, reports.amplitudes[k] ** 2
+        signal = max(seen - noise, _F(0.05) * seen) if reports.heard[k] else _F(0.1) * seen
+        overlap, energy = overlap + np.sqrt(power * signal), energy + power
+    fit[LOG_LEVEL] = fit[_MEANS + LOG_LEVEL] = np.log(overlap / energy)
+    return _F(overlap / energy)
 
 
 @kernel
-def _coherence(z: float) -> float:
+def _judge(
+    fields: Floats, gain: np.float32, reports: Reports, noise: np.float32, terms: Floats
+) -> tuple[float, float, float]:
+    """The Rician cost at the best noise power, that power, and the strong probes' misfit.
+
+    `terms` gets each probe's predicted amplitude, pull on it, and information about it. `fields`
+    become the factors that turn each probe's field into that amplitude.
+    """
+    count, zero, one, two = fields.shape[1], _F(0), _F(1), _F(2)
+    amplitudes, heard, spread = reports.amplitudes, reports.heard, reports.spread
+    sizes, pulls, informations, factors = terms[0], terms[1], terms[2], terms[3]
+    re, im = fields[0], fields[1]
+    for k in range(count):
+        size = np.sqrt(re[k] * re[k] + im[k] * im[k]) + _F(1e-9)
+        sizes[k], re[k], im[k] = gain * size, re[k] * gain / size, im[k] * gain / size
+    for _ in range(3):
+        excess, total = _F(reports.quiet_power / noise**2), _F(reports.num_quiet / noise**2)
+        for k in range(count):
+            a, m, inverse = amplitudes[k], sizes[k], one / (noise + spread[k])
+            energy = a * a + m * m - two * a * m * _coherence(two * a * m * inverse) - spread[k]
+            unheard = min(noise, a * a / _F(3)) + max(m - a, zero) * max(m - a, zero)
+            excess += (unheard + heard[k] * (energy - unheard)) * inverse * inverse
+            total += inverse * inverse
+        # The fitted parameters soak up some of the noise.
+        noise = _F(max(excess / total * (1 + 3 / (count + reports.num_quiet)), reports.least_noise))
+    squares, residual, weight = zero, _F(1e-12), _F(1e-12)
+    for k in range(count):
+        a, m, variance, is_heard = amplitudes[k], sizes[k], noise + spread[k], heard[k] > zero
+        z = two * a * m / variance
+        root = np.sqrt(z * z + _F(2.25))
+        pull = a * _coherence(z) - m if is_heard else min(a - m, zero)
+        share = m * m / (m * m + variance / two) if is_heard else _F(m > a)
+        rician = (a * a + m * m) / variance - root + _F(1.5)
+        squares += rician if is_heard else pull * pull / variance
+        factors[k] = (
+            variance * np.sqrt(_F(0.25) + root / two)
+            if is_heard
+            else one + variance / (a * a + _F(1e-12))
+        )
+        pulls[k], informations[k] = two * pull / variance, two * share / variance
+        strength = max(a * heard[k], m) * max(a * heard[k], m)
+        residual += strength * two * pull * pull / variance
+        weight += strength
+    cost = squares + reports.quiet_power / noise + reports.num_quiet * np.log(noise)
+    product = 1.0
+    for k in range(count):
+        product *= factors[k]
+        if k % 16 == 15 or k == count - 1:
+            cost, product = cost + np.log(product), 1.0
+    return float(cost), float(noise), float(residual / weight)
+
+
+@kernel
+def _coherence(z: np.float32) -> np.float32:
     """Amos's approximation of I1(z) / I0(z). Its integral gives the cost's log I0."""
-    return float(z / (0.5 + np.sqrt(z * z + 2.25)))
+    return _F(z / (_F(0.5) + np.sqrt(z * z + _F(2.25))))
 
 
 @kernel
 def _normal_equations(
     work: Floats,
-    fields: Floats,
+    turns: Floats,
     terms: Floats,
     reports: Reports,
-    deviation: Floats,
+    deviations: Floats,
     precision: Floats,
     slope: Floats,
 ) -> None:
     """The lower triangle of the precision, and the data's pull added to `slope`."""
-    jacobian = np.zeros(NUM_PARAMETERS)
+    telling, num_telling = np.empty(terms.shape[1], np.int64), 0
+    for k in range(len(telling)):
+        # A probe that is lost in the noise says nothing of small changes.
+        telling[num_telling] = k
+        num_telling += terms[2, k] * terms[0, k] ** 2 >= 0.05
+    jacobian = np.zeros((NUM_PARAMETERS, len(telling)), _F)
+    # Four sums a pass stay in registers, and one edge needs no more.
+    first = LOW_EDGE if deviations[LOW_EDGE] else HIGH_EDGE
+    groups = (SINE, NEARNESS, first, first + 1), (HIGH_EDGE, HIGH_LOG_WIDTH, LEAK, LEAK)
+    for group in range(
+        2 if deviations[LEAK] or deviations[LOW_EDGE] * deviations[HIGH_EDGE] else 1
+    ):
+        p0, p1, p2, p3 = groups[group]
+        d0, d1, d2, d3 = work[p0], work[p1], work[p2], work[p3]
+        for k in telling[:num_telling]:
+            w, re, im = reports.weights[k], turns[0, k], turns[1, k]
+            s0 = s1 = s2 = s3 = _F(0)
+            for n in range(work.shape[2]):
+                a, b = w[0, n] * re + w[1, n] * im, w[0, n] * im - w[1, n] * re
+                s0 += a * d0[0, n] + b * d0[1, n]
+                s1 += a * d1[0, n] + b * d1[1, n]
+                s2 += a * d2[0, n] + b * d2[1, n]
+                s3 += a * d3[0, n] + b * d3[1, n]
+            jacobian[p0, k], jacobian[p1, k], jacobian[p2, k], jacobian[p3, k] = s0, s1, s2, s3
+            jacobian[LOG_LEVEL, k] = terms[0, k]
+    pulls, informations = terms[1], terms[2]
     for p in range(NUM_PARAMETERS):
+        total = _F(0)
+        for k in range(len(pulls) if deviations[p] else 0):
+            total += jacobian[p, k] * pulls[k]
+        slope[p] += total * deviations[p]
         for q in range(p + 1):
-            precision[p, q] = p == q
-    for k in range(len(fields)):
-        if terms[k, 2] * terms[k, 0] ** 2 < 0.05:
-            continue  # Lost in the noise: it says nothing of small changes.
-        w = reports.weights[k]
-        re, im = _F(fields[k, 0] / terms[k, 0]), _F(fields[k, 1] / terms[k, 0])
-        # All eight sums in one pass, which keeps them in registers.
-        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = _F(0)
-        for n in range(work.shape[2]):
-            a, b = w[0, n] * re + w[1, n] * im, w[0, n] * im - w[1, n] * re
-            s0 += a * work[0, 0, n] + b * work[0, 1, n]
-            s1 += a * work[1, 0, n] + b * work[1, 1, n]
-            s2 += a * work[2, 0, n] + b * work[2, 1, n]
-            s3 += a * work[3, 0, n] + b * work[3, 1, n]
-            s4 += a * work[4, 0, n] + b * work[4, 1, n]
-            s5 += a * work[5, 0, n] + b * work[5, 1, n]
-            s6 += a * work[6, 0, n] + b * work[6, 1, n]
-            s7 += a * work[7, 0, n] + b * work[7, 1, n]
-        sums = s0, s1, s2, s3, s4, s5, s6, s7
-        for p in range(NUM_PARAMETERS):
-            jacobian[p] = sums[p] * deviation[p]
-        pull, information = terms[k, 1], terms[k, 2]
-        for p in range(NUM_PARAMETERS):
-            weight = jacobian[p]
-            if weight != 0:
-                slope[p] += pull * weight
-                for q in range(p + 1):
-                    precision[p, q] += information * weight * jacobian[q]
+            scale, total = deviations[p] * deviations[q], _F(0)
+            for k in range(len(pulls) if scale else 0):
+                total += jacobian[p, k] * jacobian[q, k] * informations[k]
+            precision[p, q] = (p == q) + total * scale
 
 
 @kernel

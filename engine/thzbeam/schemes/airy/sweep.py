@@ -48,10 +48,11 @@ def read_sweep(request: AiryRequest, set_size: int) -> Sweep | None:
     values = (parts / peak).view(complex)[:, 0] if field == "iq" else parts / peak
     whole = request.probe_set != "compact" and len(probes) == set_size
     if request.probes is not None:
-        whole = whole and len(set(request.probes)) == set_size
+        distinct = len(set(request.probes)) == len(probes)
+        whole = whole and distinct
         if whole:
             probes, values = np.arange(set_size), values[np.argsort(probes)]
-        else:
+        elif not distinct:
             probes, values = _merge_repeats(probes, np.abs(values))
     noise_power = None
     if request.noise_db is not None:
@@ -85,8 +86,6 @@ def _read_probes(request: AiryRequest, field: str, num_values: int, set_size: in
 def _merge_repeats(probes: Ints, amplitudes: Floats) -> tuple[Ints, Floats]:
     """A probe measured again counts once, at its mean heard power and its first place."""
     unique, first, owner = np.unique(probes, return_index=True, return_inverse=True)
-    if len(unique) == len(probes):
-        return probes, amplitudes
     heard = np.bincount(owner, ~np.isnan(amplitudes))
     power = np.bincount(owner, np.nan_to_num(amplitudes) ** 2) / np.where(heard, heard, np.nan)
     order = np.argsort(first)
