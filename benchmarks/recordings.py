@@ -16,13 +16,15 @@ from pathlib import Path
 
 import numpy as np
 
+from thzbeam import load_profile
 from thzbeam.evaluation.measured import nearest_neighbours, summarise_candidates
 from thzbeam.learning.measured.lessons import beam_losses_db
+from thzbeam.schemes.measured_model import MeasuredModel, Memory, amplitudes, features
 from thzbeam_cli.local_service import local_service
 from thzbeam_cli.terminal import print_table
 from thzbeam_client import BeamClient
 
-NUM_NOISE_REQUESTS = 1000
+NUM_NOISE_REQUESTS = 10_000
 HEADER = (
     "data",
     "probes",
@@ -34,6 +36,7 @@ HEADER = (
     "hits when confident",
     "mean confidence",
     "noise at 0.5 or above",
+    "doubted to keep noise at 0.1%",
     "fit CPU (s)",
 )
 
@@ -78,7 +81,17 @@ def fit(split: Split, folder: Path, seed: int) -> float:
     return sum(os.times()[2:4]) - sum(before[2:4])
 
 
-def score(split: Split, client: BeamClient) -> list[str]:
+def doubted_share(profile: Path, real_db: np.ndarray, noises_db: list[np.ndarray]) -> float:
+    """The real sweeps that would be taken for noise if the radii let only 0.1% of it in."""
+    model = MeasuredModel.from_arrays(load_profile(profile).array)
+    real, *noises = (
+        model.memory.strangeness(Memory.patterns_of(features(amplitudes(db), model.unheard_share)))
+        for db in (real_db, *noises_db)
+    )
+    return float((real > min(np.quantile(noise, 0.001) for noise in noises)).mean())
+
+
+def score(split: Split, client: BeamClient, profiles: Path) -> list[str]:
     def ask(power_db: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         requests = [{"profile": split.name, "power_db": row} for row in power_db]
         answers = client.measured_candidates_batch(requests)
@@ -93,7 +106,9 @@ def score(split: Split, client: BeamClient) -> list[str]:
         split.train[1][:, fixed], beam_losses_db(split.train[0]), split.test[1][:, fixed], 3
     )
     baseline = summarise_candidates(losses_db, neighbours)["miss_share"]
-    noise = np.random.default_rng(0).exponential(size=(NUM_NOISE_REQUESTS, len(probes)))
+    rng, shape = np.random.default_rng(0), (NUM_NOISE_REQUESTS, len(probes))
+    # Single samples of noise, and noise that the radio has averaged.
+    noises_db = [10 * np.log10(rng.gamma(count, size=shape)) for count in (1, 16, 1024)]
     return [
         split.name,
         str(len(probes)),
@@ -106,7 +121,8 @@ def score(split: Split, client: BeamClient) -> list[str]:
         f"{ours['confident_share']:.0%}",
         f"{ours['confident_hit_share']:.1%}",
         f"{confidence.mean():.2f}",
-        f"{(ask(10 * np.log10(noise))[1] >= 0.5).mean():.1%}",
+        f"{max((ask(noise_db)[1] >= 0.5).mean() for noise_db in noises_db):.1%}",
+        f"{doubted_share(profiles / split.name, split.test[1][:, probes], noises_db):.0%}",
     ]
 
 
@@ -120,7 +136,10 @@ def main() -> None:
         folder = Path(name)
         times_s = [fit(split, folder, arguments.seed) for split in cases]
         with local_service(folder / "profiles") as url, BeamClient(url, timeout_s=60) as client:
-            rows = [[*score(s, client), f"{t:.0f}"] for s, t in zip(cases, times_s, strict=True)]
+            rows = [
+                [*score(split, client, folder / "profiles"), f"{time_s:.0f}"]
+                for split, time_s in zip(cases, times_s, strict=True)
+            ]
     print_table("Best of three candidates, on unseen sweeps", HEADER, rows)
 
 

@@ -14,12 +14,13 @@ from thzbeam import InputError, Predictor, ProfileError, load_profile
 from thzbeam.building import measured
 from thzbeam.evaluation.measured import nearest_neighbours, summarise_candidates
 from thzbeam.files.recordings import Recordings
+from thzbeam.learning.measured.confidence import memorise
 from thzbeam.learning.measured.ensemble import Effort
 from thzbeam.learning.measured.lessons import Lessons, beam_losses_db
 from thzbeam.learning.measured.perceptron import backpropagate
 from thzbeam.learning.measured.probe_choice import choose_probes
 from thzbeam.parallel import IN_PROCESS
-from thzbeam.schemes.measured_model import MeasuredModel, Perceptrons, Ranker
+from thzbeam.schemes.measured_model import MeasuredModel, Perceptrons, Ranker, amplitudes, features
 
 
 @pytest.fixture(scope="module")
@@ -56,10 +57,20 @@ def test_confident_answers_are_right_on_a_noisier_day(model, other_day, top):
     assert summary["confident_hit_share"] >= 0.9
 
 
-def test_noise_is_not_trusted(model, rng):
-    for noise_db in (10 * np.log10(rng.exponential(size=(999, 6))), rng.normal(0, 2, (999, 6))):
-        assert (model.rank(noise_db, 3).confidence < 0.5).mean() > 0.95
+@pytest.mark.parametrize("num_averaged", [1, 4, 64, 4096])
+def test_noise_is_not_trusted(model, rng, num_averaged):
+    noise_db = 10 * np.log10(rng.gamma(num_averaged, size=(5000, 6)))
+    # The radii admit 1%, which 4,000 draws there and 5,000 here know to about 0.2%.
+    assert (model.rank(noise_db, 3).confidence >= 0.5).mean() < 0.016
     assert model.rank(np.zeros((1, 6)), 3).confidence[0] < 0.5
+
+
+def test_with_many_probes_no_noise_passes_and_real_sweeps_do(record, rng):
+    first, second = (np.hstack(record(seed)) for seed in (1, 2))
+    memory = memorise(Lessons.of(first[:, :24], first), rng)
+    noise = rng.rayleigh(size=(2000, 36))
+    assert memory.familiarity(features(noise, 0)).max() < 0.5
+    assert (memory.familiarity(features(amplitudes(second), 0)) == 1).mean() > 0.99
 
 
 @given(row=st.integers(0, 1499), offset_db=st.floats(-2000, 2000))

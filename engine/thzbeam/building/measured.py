@@ -10,7 +10,8 @@ from thzbeam.arrays import Bools
 from thzbeam.errors import InputError
 from thzbeam.evaluation.measured import nearest_neighbours, summarise_candidates
 from thzbeam.files.recordings import Recordings
-from thzbeam.learning.measured.ensemble import Effort, calibrate, memorise, train_ranker
+from thzbeam.learning.measured.confidence import calibrate, memorise
+from thzbeam.learning.measured.ensemble import Effort, train_ranker
 from thzbeam.learning.measured.lessons import MAX_LOSS_DB, Lessons, beam_losses_db, blocks_of
 from thzbeam.learning.measured.probe_choice import choose_probes, evenly_spaced
 from thzbeam.messages.base import WITHIN_DB

@@ -118,8 +118,8 @@ class Memory:
     """Recorded probe patterns. The networks will name a beam for noise too; this can tell."""
 
     patterns: Floats
-    radius: float
-    """Pure noise seldom comes this close to one of them."""
+    radii: Floats
+    """Pure noise seldom comes within a pattern's radius."""
 
     @staticmethod
     def patterns_of(inputs: Floats) -> Floats:
@@ -127,14 +127,18 @@ class Memory:
         count = inputs.shape[1] // 3
         return np.concatenate([2 * inputs[:, :count], inputs[:, 2 * count : -1]], axis=1)
 
-    def distances(self, inputs: Floats) -> Floats:
-        """From each row of `features` to the nearest pattern."""
-        return np.asarray(self._tree.query(self.patterns_of(inputs))[0])
+    def strangeness(self, patterns: Floats) -> Floats:
+        """Each one's distance from the nearest recorded pattern, over that pattern's radius."""
+        distances, nearest = self._tree.query(patterns)
+        return np.asarray(distances / self.radii[nearest])
 
     def familiarity(self, inputs: Floats) -> Floats:
-        """1 inside the radius; under a half just outside it, as most real strays are; then 0."""
-        ratio = self.distances(inputs) / self.radius
-        return np.asarray(0.55 / (1 + ratio**16) + 0.45 / (1 + (ratio / 2.5) ** 6))
+        """1 inside a radius; under a half just outside, where most real strays are; then 0.
+
+        A gentler step would let more noise reach a half, and keep more real sweeps from 0.9.
+        """
+        ratio = self.strangeness(self.patterns_of(inputs))
+        return np.where(ratio <= 1, 1, 0.49 / (1 + (ratio / 2.5) ** 6))
 
     @cached_property
     def _tree(self) -> Any:
@@ -155,9 +159,10 @@ class MeasuredModel:
     def from_arrays(cls, array: Callable[[str], NDArray[Any]]) -> Self:
         """The inverse of `arrays`."""
         networks = Perceptrons([array(f"layer-{depth}.npy") for depth in range(_NUM_LAYERS)])
-        share, radius, slope, offset = array("constants.npy").tolist()
+        share, slope, offset = array("constants.npy").tolist()
         ranker = Ranker(networks, array("losses.npy"), array("starts.npy"))
-        return cls(ranker, Memory(array("patterns.npy"), radius), share, (slope, offset))
+        memory = Memory(array("patterns.npy"), array("radii.npy"))
+        return cls(ranker, memory, share, (slope, offset))
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """The model by file name."""
@@ -166,7 +171,8 @@ class MeasuredModel:
             "losses.npy": self.ranker.losses_db,
             "starts.npy": self.ranker.starts,
             "patterns.npy": self.memory.patterns,
-            "constants.npy": np.array([self.unheard_share, self.memory.radius, *self.calibration]),
+            "radii.npy": self.memory.radii,
+            "constants.npy": np.array([self.unheard_share, *self.calibration]),
         }
 
     def rank(self, power_db: Floats, top: int) -> Ranking:
