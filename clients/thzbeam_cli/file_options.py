@@ -43,14 +43,18 @@ Files = Annotated[
 
 
 def read_options(
-    variable: str | None, delimiter: str | None, columns: str | None, transpose: bool
+    variable: str | None,
+    delimiter: str | None,
+    columns: str | None,
+    transpose: bool,
+    prefix: str = "--",
 ) -> "ReadOptions":
     from thzbeam.files.sweeps import ReadOptions
 
     span = None
     if columns is not None:
         if not (match := re.fullmatch(r"(\d{0,9}):(\d{0,9})", columns)):
-            raise InputError("--columns: give FIRST:END, as in 1:65 for 64 beams after an index")
+            raise InputError(f"{prefix}columns: give FIRST:END, as in 1:65 for 64 after an index")
         span = slice(*(int(bound) if bound else None for bound in match.groups()))
     character = delimiter and {"tab": "\t", "space": " "}.get(delimiter, delimiter)
-    return ReadOptions(variable, character, span, transpose)
+    return ReadOptions(variable, character, span, transpose, prefix)

@@ -169,6 +169,17 @@ def test_the_command_fits_files_and_the_seed_fixes_the_model(
     assert load_profile("profiles/lab") == profile
 
 
+def test_probe_sweeps_may_lie_in_the_same_file(run, record, quick_options, monkeypatch):
+    monkeypatch.setattr(measured, "FitOptions", quick_options)
+    monkeypatch.setattr("thzbeam.parallel.usable_cores", lambda: 1)
+    sweeps_db, probes_db = record(1, num_sweeps=120)
+    np.savez("log.npz", dft=sweeps_db, pn=probes_db[:, :3])
+    names = ["--variable", "dft", "--probe-variable", "pn"]
+    run("fit", "log.npz", *names, "--num-probes", 3, "--unit", "db", "--out", "lab")
+    settings = load_profile("lab").settings
+    assert (settings.num_beams, settings.num_probe_columns, settings.probes) == (24, 3, [0, 1, 2])
+
+
 @pytest.mark.parametrize(
     ("num_sweeps", "change", "num_probes", "message"),
     [
@@ -176,6 +187,7 @@ def test_the_command_fits_files_and_the_seed_fixes_the_model(
         (99, lambda db: db, 25, "2 to 24"),
         (99, lambda db: db, 1, "2 to 24"),
         (99, lambda db: 10 ** (db / 10), 6, "--unit linear"),
+        (99, lambda db: np.c_[db, db.argmax(axis=1)], 6, "beam 24 .* --columns"),
         (99, lambda db: db * np.nan, 6, "got 0 sweeps"),
     ],
 )

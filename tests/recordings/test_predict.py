@@ -86,9 +86,17 @@ def test_a_request_body_keeps_its_own_fields(run, airy, iq):
     assert "'taken'" in result.err
 
 
-def test_columns_named_for_the_receiver_first_are_not_swapped(run):
+@pytest.mark.parametrize(
+    ("header", "order"),
+    [
+        ("rx0,rx1,tx0,tx1", [2, 3, 0, 1]),
+        ("tx0,rx0,tx1,rx1", [0, 2, 1, 3]),
+        ("P_Rx_a,P_Rx_b,P_Tx_a,P_Tx_b", [2, 3, 0, 1]),
+    ],
+)
+def test_columns_named_for_the_two_ends_go_to_their_own(run, header, order):
     np.savetxt("tx.csv", FIRST_LAYER, delimiter=",")
-    np.savetxt("rx.csv", np.roll(FIRST_LAYER, 2), delimiter=",", header="rx0,rx1,tx0,tx1")
+    np.savetxt("rx.csv", FIRST_LAYER[:, order], delimiter=",", header=header)
     options = ["--profile", "umimo-64", "--unit", "linear", "--power-step-db", 0, "--json"]
     first, second = without_source(run("predict", "tx.csv", "rx.csv", *options).json)
     assert first == second

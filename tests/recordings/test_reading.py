@@ -1,6 +1,7 @@
 import json
 import pickle
 import shutil
+import struct
 import subprocess
 from pathlib import Path
 
@@ -22,6 +23,7 @@ POWERS = [[-61.5, -70.25, -80.0, -65.0], [-62.0, NAN, -81.5, -66.75], [-63.5, -7
 ROWS = ["-61.5,-70.25,-80,-65", "-62,,-81.5,-66.75", "-63.5,-72,-82,-60"]
 CLEAN = "\n".join(ROWS) + "\n"
 HEADER = "b0,b1,b2,b3\n"
+OBJECT_HANDLE = (0xDD000000, 2, 1, 1, 1, 1)
 SAMPLES = [1 + 2j, -0.5 - 1.5e-3j, 3j, 4 + 0j]
 
 
@@ -64,6 +66,7 @@ TABLES = {
     "clock": each("179000000{i}.25,{row}"),
     "dates": "when," + HEADER + each("2026-03-01 10:00:0{i},{row}"),
     "position and remark": "x_m,b0,b1,b2,b3,heading,note\n" + each("3.5,{row},90,ok"),
+    "numbered extras": "rx1_x,freq_60ghz,b0,b1,b2,b3,top1\n" + each("3.5,60,{row},2"),
     "letters": "S,T,U,V\n" + CLEAN,
     "separator at the end": each("{row},"),
     "total": "when," + HEADER + each("a{i},{row}") + "Total,-187,-142.25,-243.5,-191.75\n",
@@ -103,6 +106,7 @@ def test_a_single_sweep_reads_as_a_row_or_a_column(read, text):
         " (1.0+2.0j)  (-5.0e-01+-1.5e-03j)  (0.0+3.0j)  (4.0+0.0j)\n",
         "1 + 2i;-0,5 - 0,0015i;3I;4",
         "re0,im0,re1,im1,re2,im2,re3,im3\n1,2,-0.5,-0.0015,0,3,4,0",
+        "im0,im10,im11,im2,re0,re10,re11,re2\n2,3,0,-0.0015,1,0,4,-0.5",
         "I,Q\n1,2\n-0.5,-0.0015\n0,3\n4,0",
     ],
 )
@@ -126,6 +130,7 @@ def test_an_unheard_last_beam_is_not_taken_for_a_stray_separator(read):
         (CLEAN + "-1,-2\n" + CLEAN * 2, (4,), "line 4: got 2 cells"),
         ("beam,power\n0,(61.5)\n1,(70)\n2,(3)\n3,(4)", (4,), r"line 2, cell 2: '\(61.5\)'"),
         ('"1,234",17,999,5\n12,"2,345",8,1', (4,), "thousands or a fraction"),
+        ("dft0,dft1,pn0,pn1\n" + CLEAN, None, "'dft#', 'pn#'.*--columns"),
         (CLEAN, (3,), "--transpose"),
         (CLEAN, (5,), "4 values a sweep and the profile takes 5"),
         ("-61,5\n-70,25\n-80,0\n-65,5", (4,), "--delimiter ';'"),
@@ -136,6 +141,30 @@ def test_an_unheard_last_beam_is_not_taken_for_a_stray_separator(read):
 def test_an_unclear_table_is_refused_with_its_cause(read, text, widths, message):
     with pytest.raises(InputError, match=message):
         read(text, widths)
+
+
+@pytest.mark.parametrize(
+    ("text", "unit"),
+    [
+        ("Sent at 10 dBm\n" + HEADER + "5,1,7,2", None),
+        ("b0,b1,b2,b3,snr_db\n5,1,7,2,20", None),
+        ("b0,b1,b2,b3,snr\nmW,mW,mW,mW,dB\n5,1,7,2,20", "linear"),
+        (HEADER + "dB,dB,dB,dB\n5,1,7,2", "db"),
+        ("b0 (dB),b1 (dB),b2 (dB),b3 (dB)\n5,1,7,2", "db"),
+        ("power_db\n5\n1\n7\n2", "db"),
+        ("Sent at 10 mW\n" + CLEAN, "db"),
+    ],
+)
+def test_only_the_beams_own_header_states_their_unit(tmp_path, text, unit):
+    (tmp_path / "a.csv").write_text(text)
+    assert open_sweeps(tmp_path / "a.csv", widths=(4,)).stated_unit == unit
+
+
+@pytest.mark.parametrize(("word", "given"), [("dB", "linear"), ("mW", "db")])
+def test_a_unit_that_the_header_contradicts_is_refused(tmp_path, word, given):
+    (tmp_path / "a.csv").write_text(f"b0 {word},b1 {word}\n5,1\n2,7")
+    with pytest.raises(InputError, match="says"):
+        read_recordings([tmp_path / "a.csv"], [], given)
 
 
 def test_the_options_settle_what_their_messages_say(read):
@@ -224,6 +253,8 @@ def save_v73(path, **named):
             file[name].attrs["MATLAB_class"] = np.bytes_("double")
         file["remark"] = np.array([[114], [111], [111], [102]], np.uint16)
         file["remark"].attrs["MATLAB_class"] = np.bytes_("char")
+        file["when"] = np.array([OBJECT_HANDLE], np.uint32)
+        file["when"].attrs["MATLAB_class"] = np.bytes_("datetime")
     with path.open("r+b") as file:
         file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
 
@@ -242,6 +273,24 @@ SAVERS = {
 def test_binary_files_give_their_array(tmp_path, name, value):
     SAVERS[name](tmp_path / name, np.array(value))
     np.testing.assert_array_equal(values_of(tmp_path / name), np.reshape(value, (-1, 4)))
+
+
+def test_matlab_objects_beside_the_sweeps_are_passed_over(tmp_path):
+    def element(kind, data):
+        return struct.pack("=II", kind, len(data)) + data + bytes(-len(data) % 8)
+
+    # A date as version 7 stores it: an opaque array, class 17, around six integers.
+    handle = element(6, struct.pack("=II", 13, 0)) + element(5, struct.pack("=ii", 6, 1))
+    handle += element(1, b"") + element(6, struct.pack("=6I", *OBJECT_HANDLE))
+    names = b"".join(element(1, name) for name in (b"when", b"MCOS", b"datetime"))
+    date = element(14, element(6, struct.pack("=II", 17, 0)) + names + element(14, handle))
+    sweeps = -np.arange(12.0).reshape(2, 6)
+    scipy.io.savemat(tmp_path / "v7.mat", {"sweeps": sweeps})
+    with (tmp_path / "v7.mat").open("ab") as file:
+        file.write(2 * date)
+    save_v73(tmp_path / "v73.mat", sweeps=sweeps)
+    for name in ("v7.mat", "v73.mat"):
+        np.testing.assert_array_equal(values_of(tmp_path / name, (6,)), sweeps)
 
 
 def test_scipys_sample_of_a_real_v73_file_reads():
@@ -316,6 +365,7 @@ def test_linear_recordings_become_decibels_and_zero_is_unheard(read, tmp_path):
     read("100,0,0.1,10\n10,10,1000,1", None)
     recordings = read_recordings([tmp_path / "sweeps.csv"], [], "linear")
     np.testing.assert_allclose(recordings.sweeps_db, [[20, NAN, -10, 10], [10, 10, 30, 0]])
+    assert "2 sweeps of 4 beams; if each column is a sweep" in recordings.notes[0]
     read(CLEAN)
     with pytest.raises(InputError, match="--unit db"):
         read_recordings([tmp_path / "sweeps.csv"], [], "linear")

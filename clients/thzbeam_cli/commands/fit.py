@@ -1,7 +1,6 @@
 """`thzbeam fit`."""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -31,12 +30,14 @@ def fit(
     ] = None,
     variable: shared.Variable = None,
     probe_variable: Annotated[
-        str | None, typer.Option(metavar="NAME", help="--variable, for the probe sweeps.")
+        str | None,
+        typer.Option(metavar="NAME", help="The probe sweeps' array, in SWEEPS by default."),
     ] = None,
     delimiter: shared.Delimiter = None,
     columns: shared.Columns = None,
     probe_columns: Annotated[
-        str | None, typer.Option(metavar="FIRST:END", help="--columns, for the probe sweeps.")
+        str | None,
+        typer.Option(metavar="FIRST:END", help="The probe sweeps' columns, in SWEEPS by default."),
     ] = None,
     transpose: shared.Transpose = False,
     seed: Seed = 0,
@@ -51,13 +52,13 @@ def fit(
     from thzbeam_cli.terminal import print_json, print_table, track
 
     check_writable(out, overwrite=overwrite)
-    probe_options = shared.read_options(probe_variable, delimiter, probe_columns, transpose)
+    probe_files = probe_sweeps or (sweeps if probe_variable or probe_columns else [])
     recordings = read_recordings(
         sweeps,
-        probe_sweeps or [],
+        probe_files,
         unit,
         shared.read_options(variable, delimiter, columns, transpose),
-        replace(probe_options, option_prefix="--probe-"),
+        shared.read_options(probe_variable, delimiter, probe_columns, transpose, "--probe-"),
     )
     for note in recordings.notes:
         print(note, file=sys.stderr)
@@ -73,7 +74,8 @@ def fit(
     print_table(title, _HEADER, map(_row, quality["report"]))
     print("A miss: none of three candidates is within 1 dB of the best beam.")
     print(f"Wrote {out}, fitted again on all {quality['num_sweeps']} sweeps.")
-    print(f"Its probes are columns {', '.join(map(str, probes))}.")
+    source = "probe sweeps' beams" if probe_files else "beams"
+    print(f"Its probes are the {source} {', '.join(map(str, probes))}, counting from 0.")
 
 
 def _row(row: dict[str, Any]) -> list[str]:

@@ -26,6 +26,8 @@ from thzbeam.schemes.measured_model import MeasuredModel
 MIN_SWEEPS = 48
 BASELINE = "nearest-neighbours"
 
+_FAR_AHEAD_DB = 10.0
+
 
 @dataclass(frozen=True)
 class Budget:
@@ -123,7 +125,15 @@ def _usable(recordings: Recordings, num_probes: int) -> Recordings:
             f"got {len(recordings)} sweeps in which a beam stands out; record at least "
             f"{MIN_SWEEPS}, and better some hundreds"
         )
-    if (beam_losses_db(recordings.sweeps_db) <= WITHIN_DB).mean() > 0.95:
+    losses_db = beam_losses_db(recordings.sweeps_db)
+    is_alone = (losses_db < _FAR_AHEAD_DB).sum(axis=1) == 1
+    wins = np.bincount(losses_db[is_alone].argmin(axis=1), minlength=1)
+    if wins.max() > 0.8 * len(recordings):
+        raise InputError(
+            f"beam {wins.argmax()} is over {_FAR_AHEAD_DB:g} dB above all others in most sweeps; "
+            "if that column holds no beam, leave it out with --columns, or else record more places"
+        )
+    if (losses_db <= WITHIN_DB).mean() > 0.95:
         raise InputError(
             "nearly all beams are within 1 dB of the best; if the powers are linear, "
             "pass --unit linear"

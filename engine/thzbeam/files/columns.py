@@ -53,15 +53,28 @@ def complex_pairs(columns: list[int], names: list[str] | None) -> list[tuple[int
     real = [column for column in columns if _REAL.search(names[column].casefold())]
     imaginary = [column for column in columns if _IMAGINARY.search(names[column].casefold())]
     if 2 * len(real) == 2 * len(imaginary) == len(columns) == len({*real, *imaginary}):
-        return list(zip(real, imaginary, strict=True))
+        return list(zip(_in_order(real, names), _in_order(imaginary, names), strict=True))
     return None
+
+
+def numbered_series(names: list[str]) -> list[str]:
+    """Each pattern, such as `beam_#`, that several of the names follow."""
+    counts = Counter(map(_pattern, names))
+    return [pattern for pattern, count in counts.items() if "#" in pattern and count > 1]
+
+
+def _pattern(name: str) -> str:
+    return _NUMBER.sub("#", name.casefold())
 
 
 def _named(head: NDArray[Any], names: list[str]) -> list[int]:
     """Without the columns that are named as something other than a beam."""
-    numbered = [bool(_NUMBER.search(name)) for name in names]
-    family, size = Counter(_NUMBER.sub("0", name) for name in names).most_common(1)[0]
-    has_family = "0" in family and size > 1 and 2 * sum(numbered) >= len(names)
+    series = numbered_series(names)
+    members = [column for column, name in enumerate(names) if _pattern(name) in series]
+    # A name of its own with a number in it, such as `top1`, is a beam only among the series.
+    span = range(members[0], members[-1] + 1) if members else ()
+    numbered = [column in span and "#" in _pattern(name) for column, name in enumerate(names)]
+    has_family = 2 * sum(numbered) >= len(names)
     kept = [
         column
         for column, name in enumerate(names)

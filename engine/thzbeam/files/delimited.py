@@ -64,8 +64,7 @@ def read_delimited(path: Path, delimiter: str | None, columns: slice | None) -> 
         _has_decimal_commas(path, cells, delimiter),
         any(isinstance(number(cell.replace(",", ".")), complex) for cell in cells),
     )
-    label = " ".join(cell for row in above for cell in row)
-    return Grid(lambda: _blocks(path, layout), _names(above, layout), label)
+    return Grid(lambda: _blocks(path, layout), _names(above, layout), _units(above, layout))
 
 
 def _lines(path: Path) -> Iterator[str]:
@@ -205,6 +204,13 @@ def _names(above: list[Row], layout: _Layout) -> list[str] | None:
             headers.append(cells[layout.columns])
     names = max(reversed(headers), key=lambda cells: len(set(cells) - {""}), default=None)
     return names if names and 2 * sum(map(bool, names)) >= len(names) else None
+
+
+def _units(above: list[Row], layout: _Layout) -> str:
+    """What a row repeats over most columns. A title may speak of anything, such as power sent."""
+    least = max(1, len(range(layout.width)[layout.columns]) // 2)
+    counts = (Counter(row[layout.columns]) for row in above)
+    return " ".join(cell for row in counts for cell, count in row.items() if count > least)
 
 
 def _blocks(path: Path, layout: _Layout) -> Iterator[Block]:

@@ -29,7 +29,7 @@ class Grid:
     names: list[str] | None = None
     """The header's cell for each column."""
     label: str = ""
-    """The variable's name, or the text above the header."""
+    """The variable's name, or what a row above the data says of most columns."""
 
     @classmethod
     def of(cls, matrix: NDArray[Any], names: list[str] | None = None, label: str = "") -> Self:

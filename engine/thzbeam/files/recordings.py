@@ -83,6 +83,11 @@ def read_recordings(
         np.concatenate(probe_rows) if probe_paths else sweeps_db,
         np.repeat(np.arange(len(sweep_rows)), [len(rows) for rows in sweep_rows]),
     )
+    if len(whole) < sweeps_db.shape[1]:
+        notes.append(
+            f"got only {len(whole)} sweeps of {sweeps_db.shape[1]} beams; "
+            "if each column is a sweep, pass --transpose"
+        )
     count = min(MAX_SWEEPS, _MAX_KEPT_VALUES // max(sweeps_db.shape[1], whole.probes_db.shape[1]))
     if len(whole) > count:
         notes.append(f"thinned {len(whole):,} sweeps evenly to {count:,}")
@@ -107,11 +112,12 @@ def _read_all(
                 "give recordings of one codebook"
             )
         powers: list[Floats] = []
+        file_unit = sweeps.unit(unit)
         blanks: list[Bools] = []
         done = 0
         for block in sweeps.grid.blocks():
             place = partial(_place, path, done)
-            powers.append(to_decibels(block.values, unit, place).astype(np.float32))
+            powers.append(to_decibels(block.values, file_unit, place).astype(np.float32))
             blanks.append(block.blank)
             done += len(block.blank)
         files.append((np.concatenate(powers), np.concatenate(blanks)))

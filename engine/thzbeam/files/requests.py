@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from thzbeam.errors import InputError
 from thzbeam.files import documents
 from thzbeam.files.sweeps import ReadOptions, Sweeps, Unit, open_sweeps
 from thzbeam.messages.airy import MAX_VALUES
@@ -21,6 +20,7 @@ Fields = dict[str, Any]
 
 _SWEEP_FIELDS = {"iq", "power_db", "power_linear"}
 _REQUEST_FIELDS = {name for route in ROUTES for name in route.request.model_fields}
+_END = re.compile(r"(?<![a-z])(?:tx|transmit|(?P<rx>rx|receive))")
 _STARTS_WITH_OBJECT = re.compile(rb"(\xef\xbb\xbf)?[\s\[]*\{")
 
 
@@ -60,10 +60,8 @@ def read_requests(
         known = ({k: v for k, v in body.items() if k in _REQUEST_FIELDS} for body in bodies)
         return Requests((body | given for body in known), tuple(notes))
     sweeps = open_sweeps(path, options, _widths(settings, given))
-    unit = _unit(sweeps, unit)
-    names = sweeps.grid.names or [""]
-    rx_first = names[0].casefold().startswith("rx")
-    blocks = (_fields(block, settings, unit, rx_first) for block in sweeps.blocks())
+    unit, columns = sweeps.unit(unit), _columns(sweeps, settings)
+    blocks = (_fields(block[:, columns], settings, unit) for block in sweeps.blocks())
     return Requests((fields | given for block in blocks for fields in block), sweeps.notes)
 
 
@@ -95,22 +93,18 @@ def _widths(settings: Settings, given: Fields) -> Collection[int]:
     return (settings.array.num_elements,)
 
 
-def _unit(sweeps: Sweeps, unit: Unit | None) -> Unit:
-    if sweeps.is_complex:
-        return "linear"
-    if unit == "linear" and sweeps.stated_unit == "db":
-        raise InputError(f"{sweeps.path} has negative values or says dB; pass --unit db")
-    unit = unit or sweeps.stated_unit
-    if unit is None:
-        raise InputError(
-            f"{sweeps.path}: these powers may be in dB or linear; pass --unit db or --unit linear"
-        )
-    return unit
+def _columns(sweeps: Sweeps, settings: Settings) -> list[int]:
+    """The columns that a request takes, in its order."""
+    if settings.kind == "measured" and sweeps.width != len(settings.probes):
+        return settings.probes
+    if settings.kind != "umimo" or not sweeps.grid.names:
+        return list(range(sweeps.width))
+    # The first end that a name mentions is its own, as in `tx0_rx_power`.
+    is_rx = [bool((end := _END.search(n.casefold())) and end["rx"]) for n in sweeps.grid.names]
+    return sorted(range(4), key=is_rx.__getitem__) if sum(is_rx) == 2 else [0, 1, 2, 3]
 
 
-def _fields(
-    values: NDArray[Any], settings: Settings, unit: Unit, rx_first: bool
-) -> Iterator[Fields]:
+def _fields(values: NDArray[Any], settings: Settings, unit: Unit) -> Iterator[Fields]:
     if np.iscomplexobj(values):
         if settings.kind == "airy":
             # A sample too weak to be heard is as good as zero.
@@ -123,8 +117,5 @@ def _fields(
     if settings.kind == "umimo" or unit == "db":
         values = np.where(np.isneginf(values), np.nan, values)
     if settings.kind == "umimo":
-        values = np.roll(values, 2, axis=1) if rx_first else values
         return ({"tx_power_db": row[:2], "rx_power_db": row[2:]} for row in values)
-    if settings.kind == "measured" and values.shape[1] != len(settings.probes):
-        values = values[:, settings.probes]
     return ({f"power_{unit}": row} for row in values)

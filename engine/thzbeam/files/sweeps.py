@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from thzbeam.arrays import Floats
 from thzbeam.errors import InputError
-from thzbeam.files.columns import beam_columns, complex_pairs
+from thzbeam.files.columns import beam_columns, complex_pairs, numbered_series
 from thzbeam.files.delimited import read_delimited
 from thzbeam.files.grid import Block, Grid
 from thzbeam.files.variables import SUFFIXES, Shape, read_variable
@@ -47,9 +47,23 @@ class Sweeps:
     width: int
     is_complex: bool
     stated_unit: Unit | None
-    """What the file's header or variable name says, or its negative values show."""
+    """What the beams' header or variable name says, or their negative values show."""
     notes: tuple[str, ...]
     """What was left out or rearranged, for the user to check."""
+
+    def unit(self, given: Unit | None) -> Unit:
+        """The unit of real values: the user's word or the file's, which must agree."""
+        if self.is_complex:
+            return "linear"
+        if given == "linear" and self.stated_unit == "db":
+            raise InputError(f"{self.path} has negative values or says dB; pass --unit db")
+        if given == "db" and self.stated_unit == "linear":
+            raise InputError(f"{self.path} says that it is linear; pass --unit linear")
+        if unit := given or self.stated_unit:
+            return unit
+        raise InputError(
+            f"{self.path}: these powers may be in dB or linear; pass --unit db or --unit linear"
+        )
 
     def blocks(self) -> Iterator[NDArray[Any]]:
         """The sweeps a block at a time, without empty rows."""
@@ -67,14 +81,16 @@ def open_sweeps(
     head = next((b.values[~b.blank] for b in grid.blocks() if not b.blank.all()), None)
     if head is None:
         raise InputError(f"{path} has no sweeps under its header")
-    words = " ".join([grid.label, *(grid.names or ())]).casefold()
     notes = []
     columns = list(range(head.shape[1]))
     if options.columns is None:
         wanted = None if options.transpose else widths
         columns = beam_columns(head, grid.names, wanted, partial(_is_unwritten, path, grid))
         notes = _notes(head, grid.names, columns)
+        if wanted is None and not options.transpose:
+            _check_one_family(path, grid.names, columns, options)
     grid, head = _select(grid, head, columns)
+    words = " ".join([grid.label, *(grid.names or ())]).casefold()
     if options.transpose or head.shape[1] == 1:
         whole = grid.whole()
         is_column = head.shape[1] == 1
@@ -143,6 +159,19 @@ def _notes(head: NDArray[Any], names: list[str] | None, columns: list[int]) -> l
     if columns != sorted(columns):
         notes.append("put the columns in the order of the numbers in their names")
     return notes
+
+
+def _check_one_family(
+    path: Path, names: list[str] | None, columns: list[int], options: ReadOptions
+) -> None:
+    """With no profile to say how many beams there are, a second series would pass for more."""
+    series = numbered_series([names[column] for column in columns] if names else [])
+    if len(series) > 1 and not complex_pairs(columns, names):
+        shown = ", ".join(repr(name[:30]) for name in series[:4])
+        raise InputError(
+            f"{path} has several series of columns ({shown}); "
+            f"choose the beams with {options.option_prefix}columns FIRST:END"
+        )
 
 
 def _select(grid: Grid, head: NDArray[Any], columns: list[int]) -> tuple[Grid, NDArray[Any]]:

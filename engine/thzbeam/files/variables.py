@@ -1,5 +1,7 @@
 """Files of named arrays: NPY, NPZ, MATLAB of any version, HDF5 and JSON."""
 
+import re
+import warnings
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -23,6 +25,7 @@ SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", *documents.SUFFIXES)
 
 _MAX_LISTED = 8
 _NUMERIC = "iufc"
+_MATLAB_NUMERIC = re.compile(rb"double|single|u?int\d+")
 
 Shape = tuple[int, ...]
 
@@ -43,7 +46,7 @@ def read_variable(
     with _readable(path):
         variables = _variables(path, name)
         if not variables:
-            raise InputError(f"{path} holds no array of numbers")
+            raise InputError(f"{path} holds no array of numbers; save the values as a plain matrix")
         if name is None:
             suiting = [key for key, v in variables.items() if suits(v.shape)] or list(variables)
             name = suiting[0] if len(suiting) == 1 else None
@@ -51,7 +54,8 @@ def read_variable(
             listed = [f"{key[:40]!r} {v.shape}" for key, v in variables.items()][:_MAX_LISTED]
             raise InputError(f"{path} holds {', '.join(listed)}; choose one with {option} NAME")
         variable = variables[name]
-        _check_size(path, variable.shape)
+        if (size := prod(variable.shape)) > MAX_VALUES:
+            raise InputError(f"{path} holds {size:,} values; split it to {MAX_VALUES:,} a file")
         if 0 in variable.shape:
             raise InputError(f"{path} holds an empty array")
         return name, variable.load(), variable.column_names
@@ -73,11 +77,6 @@ def _readable(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is not readable as {kind} ({cause}); save it {advice}") from None
 
 
-def _check_size(path: Path, shape: Shape) -> None:
-    if prod(shape) > MAX_VALUES:
-        raise InputError(f"{path} holds {prod(shape):,} values; split it to {MAX_VALUES:,} a file")
-
-
 def _variables(path: Path, wanted: str | None) -> dict[str, Variable]:
     suffix = path.suffix.lower()
     if suffix in documents.SUFFIXES:
@@ -89,14 +88,15 @@ def _variables(path: Path, wanted: str | None) -> dict[str, Variable]:
         return _npz(path)
     if suffix != ".mat" or h5py.is_hdf5(path):
         return _hdf5(path)
-    for _, shape, _ in scipy.io.whosmat(str(path)):
-        _check_size(path, shape)
-    arrays = scipy.io.loadmat(str(path), spmatrix=False)
+    # `whosmat` fails on a file with a MATLAB object in it, such as a string or a date, and
+    # `loadmat` warns of each one after the first.
+    with warnings.catch_warnings(action="ignore", category=scipy.io.matlab.MatReadWarning):
+        arrays = scipy.io.loadmat(str(path), spmatrix=False)
     return dict(pair for key, v in arrays.items() if key[0] != "_" for pair in _arrays_in(key, v))
 
 
 def _arrays_in(name: str, value: Any) -> Iterator[tuple[str, Variable]]:
-    if not isinstance(value, np.ndarray):
+    if not isinstance(value, np.ndarray) or isinstance(value, scipy.io.matlab.MatlabOpaque):
         return
     if value.dtype.kind in _NUMERIC:
         yield name, Variable(value.shape, lambda: value)
@@ -148,8 +148,9 @@ def _hdf5(path: Path) -> dict[str, Variable]:
     def visit(name: str, item: Any) -> None:
         if not isinstance(item, h5py.Dataset) or name.startswith("#") or item.shape is None:
             return
-        attributes = item.attrs
-        if attributes.get("MATLAB_class") in (b"char", b"logical") or "MATLAB_empty" in attributes:
+        # Text, and the handles of strings, dates and tables, are stored as integers too.
+        kind = np.bytes_(item.attrs.get("MATLAB_class", "double"))
+        if not _MATLAB_NUMERIC.fullmatch(kind) or "MATLAB_empty" in item.attrs:
             return
         if item.dtype.kind in _NUMERIC or item.dtype.names == ("real", "imag"):
             variables[name.replace("/", ".")] = Variable(item.shape[::order], partial(load, name))
