@@ -22,4 +22,6 @@ class ThreeStage:
         if len(rounds) == 1:
             nearby = straight[max(angle - 8, 0) : angle + 9]
             return Step(next_probes=Codewords(self.book, nearby.ravel()))
-        return Step(candidates=Codewords(self.book, self.grid[angle, distance]), sweep=True)
+        if len(rounds) == 2:
+            return Step(next_probes=Codewords(self.book, self.grid[angle, distance]))
+        return Step(candidates=rounds[-1].probes[np.argsort(-rounds[-1].power_db)])  # best first

@@ -9,8 +9,10 @@ import pytest
 from typer.testing import CliRunner
 
 from thzbeam import InputError, Link, Radio, RadioModel, Step, Weights, load_profile, parallel, play
+from thzbeam.errors import ProfileError
 from thzbeam.evaluation.compare import gains_if_stopped
 from thzbeam.evaluation.style import colours_of
+from thzbeam.profiles.store import save_profile
 from thzbeam.schemes.airy.deployment import deployment_of
 from thzbeam_cli.main import create_app
 
@@ -37,9 +39,11 @@ def results(*arguments):
     return json.loads(compare(*arguments, "--json"))["results"]
 
 
-def write_scheme(name, body):
-    lines = ["import numpy as np", "from thzbeam import Step, Weights", "class Mine:"]
-    lines += ["    def __init__(self, profile): pass", f"    def step(self, rounds): return {body}"]
+def write_scheme(name, body, setup="pass"):
+    lines = ["import numpy as np", "from thzbeam import Step, Weights"]
+    lines += ["from thzbeam.schemes.pair.deployment import ends_of", "class Mine:"]
+    lines += [f"    def __init__(self, profile): {setup}"]
+    lines += [f"    def step(self, rounds): return {body}"]
     Path(f"{name}.py").write_text("\n".join(lines))
     return f"{name}:Mine"
 
@@ -52,6 +56,7 @@ def test_the_example_plays_beside_the_baselines_on_worker_processes():
     assert (swept["mean_probes"], swept["overhead_reduction"]) == (130_050, 0)
     assert (hier["mean_probes"], hier["mean_rounds"]) == (2601, 2)
     assert own["mean_probes"] == 255 + 170 + 51
+    assert own["top_5"] >= own["top_1"] > 0.2
     low, high = own["intervals"]["gain_ratio"]
     assert 0.7 < low < own["gain_ratio"] < high < 1
     assert own["gain_against_probes"]["gain_ratio"][-1] == pytest.approx(own["gain_ratio"])
@@ -93,12 +98,13 @@ def test_given_channels_are_played_in_order_at_any_level(in_process, rng):
     book = deployment_of(load_profile("airy-paper").settings).codebook
     straight = book.focusing().weights(rng.integers(200, 2300, 60)).conj()
     straight[55] = book.weights(np.array([66_000 // 51 * 51]))[0].conj()  # Bent as far as it goes.
+    straight[3] = 0
     np.save("h.npy", straight * 10 ** rng.uniform(-30, 0, (60, 1)))
     given = ("--channels", "h.npy", "--axes", "link,tx", "--convention", "physical")
     compare("focus-bs", *given, *EXACT, "--out", "o")
     with Path("o/links.csv").open() as file:
-        losses_db = np.array([float(row["loss_db"]) for row in csv.DictReader(file)])
-    assert np.flatnonzero(losses_db > 1e-3).tolist() == [55]
+        lossy = [row for row in csv.DictReader(file) if float(row["loss_db"]) > 1e-3]
+    assert [(row["link"], row["link_in_file"]) for row in lossy] == [("54", "55")]
     np.save("h.npy", straight[:, :64])
     with pytest.raises(InputError, match="have 64 elements and the profile has 255"):
         compare("focus-bs", *given)
@@ -122,11 +128,39 @@ def test_a_scheme_may_ask_for_complex_samples(in_process):
         ("flat", "Step(candidates=Weights(np.ones(255) / 16))", r"give \(beams, 255\)"),
         ("bare", "Step(candidates=np.eye(255))", "wrap them"),
         ("mute", "None", "return a thzbeam.Step"),
+        ("idle", "Step()", "idle:Mine returned neither"),
     ],
 )
 def test_a_step_that_no_radio_could_take_is_refused(in_process, name, body, message):
     with pytest.raises(InputError, match=message):
         compare(write_scheme(name, body), "--links", "2")
+
+
+@pytest.mark.parametrize(
+    ("name", "beams", "message"),
+    [
+        ("too_many", "self.ends.pairs(65, 0, 1, 0)", "65 elements"),
+        ("too_few", "self.ends.pairs(64, 0, [1, 0], 0)", "0 elements"),
+        ("aimless", "self.ends.pairs(64, np.nan, 1, 0)", "cosine nan"),
+        ("one_ended", "Weights(np.eye(64))", "takes Pairs"),
+    ],
+)
+def test_a_pair_that_no_radio_could_send_is_refused(in_process, name, beams, message):
+    scheme = write_scheme(
+        name, f"Step(candidates={beams})", "self.ends = ends_of(profile.settings)"
+    )
+    with pytest.raises(InputError, match=message):
+        compare(scheme, "--links", "2", "--profile", "umimo-64")
+    with pytest.raises(InputError, match="--profile of the other kind"):
+        compare(scheme, "--links", "2")
+
+
+def test_a_folder_named_like_a_bundled_profile_is_not_passed_over():
+    save_profile(load_profile("umimo-128"), Path("umimo-64"))
+    with pytest.raises(ProfileError, match=r"give \./umimo-64"):
+        compare("--profile", "umimo-64")
+    for folder in ("./umimo-64", Path("umimo-64")):
+        assert load_profile(folder).settings.array.num_elements == 128
 
 
 @pytest.mark.parametrize(
@@ -136,6 +170,7 @@ def test_a_step_that_no_radio_could_take_is_refused(in_process, name, body, mess
         ("absent:Mine", "no module absent"),
         ("json:Mine", "no class Mine"),
         (":", "write module:Class"),
+        ("mine.py", "write module:Class"),
         ("--snr-db nan", "--snr-db: got nan"),
         ("--step-db -1", "--step-db: got -1"),
         ("--report nr --step-db 1", "only to --report power"),

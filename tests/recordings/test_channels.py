@@ -50,7 +50,7 @@ def test_axes_are_moved_summed_and_dropped_and_empty_links_counted(read, rng):
     channels = read(paths, "link,rx,link,tx,path,first", "umimo")
     expected = [paths[u, :, b, :, :, 0].sum(axis=-1) for u in range(3) for b in range(2)]
     np.testing.assert_allclose(channels.values, np.delete(expected, 2, axis=0))
-    assert channels.num_empty == 1
+    assert (channels.rows.tolist(), channels.num_empty) == ([0, 1, 3, 4, 5], 1)
 
 
 def test_matlabs_dropped_last_axis_is_restored(tmp_path):

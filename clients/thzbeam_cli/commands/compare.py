@@ -220,7 +220,7 @@ def _given(
     read = read_channels(path, kind=kind, axes=axes, convention=convention, variable=variable)
     if read.num_empty:
         typer.echo(f"Left out {read.num_empty} links of {path} that are all zero", err=True)
-    return GivenLinks(profile.settings, read.values), len(read.values)
+    return GivenLinks(profile.settings, read.values, read.rows), len(read.values)
 
 
 def _print(profile: str, radio: RadioModel, results: Sequence[Result]) -> None:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from thzbeam.arrays import Complexes
+from thzbeam.arrays import Complexes, Ints
 from thzbeam.errors import InputError
 from thzbeam.evaluation.pair_links import pair_link
 from thzbeam.messages.airy_settings import AirySettings
@@ -24,6 +24,8 @@ class GivenLinks:
 
     settings: AirySettings | PairSettings
     channels: Complexes
+    rows: Ints
+    """Each channel's place in its file, which the link's facts keep."""
     first_number: int = 0
 
     def __post_init__(self) -> None:
@@ -41,14 +43,23 @@ class GivenLinks:
 
     def only(self, numbers: range) -> Self:
         """The part that one task needs, so that the rest does not travel with it."""
-        return replace(self, channels=self._rows(numbers), first_number=numbers.start)
+        part = self._part(numbers)
+        return replace(
+            self, channels=self.channels[part], rows=self.rows[part], first_number=numbers.start
+        )
 
     def __call__(self, numbers: range, rng: np.random.Generator) -> list[Link]:
-        peaked = (row.astype(complex) / np.abs(row).max() for row in self._rows(numbers))
-        channels = (channel / np.linalg.norm(channel) for channel in peaked)
-        if isinstance(self.settings, AirySettings):
-            return [deployment_of(self.settings).link(channel) for channel in channels]
-        return [pair_link(ends_of(self.settings), channel) for channel in channels]
+        part = self._part(numbers)
+        return list(map(self._link, self.channels[part], self.rows[part].tolist()))
 
-    def _rows(self, numbers: range) -> Complexes:
-        return self.channels[numbers.start - self.first_number : numbers.stop - self.first_number]
+    def _link(self, channel: Complexes, row: int) -> Link:
+        channel = channel.astype(complex) / np.abs(channel).max()
+        channel /= np.linalg.norm(channel)
+        if isinstance(self.settings, AirySettings):
+            link = deployment_of(self.settings).link(channel)
+        else:
+            link = pair_link(ends_of(self.settings), channel)
+        return replace(link, facts={"link_in_file": row})
+
+    def _part(self, numbers: range) -> slice:
+        return slice(numbers.start - self.first_number, numbers.stop - self.first_number)

@@ -10,12 +10,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
 from thzbeam.errors import InputError
 from thzbeam.evaluation.builtin import builtin_entrant
 from thzbeam.evaluation.trials import Entrant
 from thzbeam.messages.airy_settings import AirySettings
-from thzbeam.physics.beams import Weights
+from thzbeam.messages.pair_settings import PairSettings
+from thzbeam.physics.beams import Codewords, Weights
+from thzbeam.physics.pairs import Pairs
 from thzbeam.physics.radio import RadioModel, Round
 from thzbeam.profiles.store import Profile
 from thzbeam.schemes.airy.deployment import deployment_of
@@ -33,7 +36,7 @@ def labels_of(names: Sequence[str]) -> dict[str, str]:
 
 def find_entrant(name: str, profile: Profile[Any], radio: RadioModel) -> Entrant:
     """The scheme of that name on `radio`, or on its coherent twin if the scheme `needs_iq`."""
-    if ":" not in name:
+    if ":" not in name and "." not in name:
         return builtin_entrant(name, profile, radio)
     custom = Custom(name, Path.cwd())
     if getattr(custom.load(), "needs_iq", False):
@@ -76,7 +79,18 @@ class Custom:
         return kind
 
     def __call__(self, profile: Profile[Any]) -> Scheme:
-        return _Checked(self.name, self.load()(profile), profile)
+        try:
+            scheme = self.load()(profile)
+        except ValidationError as error:
+            if error.title not in (AirySettings.__name__, PairSettings.__name__):
+                raise
+            raise InputError(
+                f"{self.name} is not written for {profile.name}, of kind {profile.settings.kind}; "
+                "give a --profile of the other kind"
+            ) from None
+        # The loop's messages call a scheme by the name of its class.
+        checked: Scheme = type(self.name, (_Checked,), {})(self.name, scheme, profile)
+        return checked
 
 
 @dataclass(frozen=True)
@@ -99,13 +113,29 @@ class _Checked:
                     f"{self.name} gave beams as {type(beams).__name__}; "
                     "wrap them in Weights, Codewords or Pairs"
                 )
+            is_airy = isinstance(self.profile.settings, AirySettings)
+            if isinstance(beams, Pairs if is_airy else Weights | Codewords):
+                wanted = "Weights or Codewords" if is_airy else "Pairs"
+                raise InputError(
+                    f"{self.name} gave {type(beams).__name__}; this link takes {wanted}"
+                )
             if isinstance(beams, Weights):
                 self._check_weights(beams)
+            if isinstance(beams, Pairs):
+                self._check_pairs(beams)
         return step
 
+    def _check_pairs(self, beams: Pairs) -> None:
+        most = beams.ends.tx.num_elements, beams.ends.rx.num_elements
+        is_possible = (beams.elements >= 1) & (beams.elements <= most) & np.isfinite(beams.cosines)
+        if not is_possible.all():
+            row, side = np.argwhere(~is_possible)[0]
+            raise InputError(
+                f"{self.name} gave a beam of {beams.elements[row, side]} elements at cosine "
+                f"{beams.cosines[row, side]}; give 1 to {most[side]} and a finite cosine"
+            )
+
     def _check_weights(self, beams: Weights) -> None:
-        if not isinstance(self.profile.settings, AirySettings):
-            raise InputError(f"{self.name} gave Weights, and a link of two arrays takes Pairs")
         array, shape = deployment_of(self.profile.settings).array, np.shape(beams.weights)
         if shape[1:] != (array.num_elements,):
             raise InputError(

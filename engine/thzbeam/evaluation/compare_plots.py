@@ -20,6 +20,8 @@ _METRICS = {
     "compute_ms": "Compute (ms)",
 }
 _LOGARITHMIC = ("mean_probes", "compute_ms")
+_LOG_RANGE = 100
+"""Over less, Matplotlib labels a logarithmic axis's minor ticks too, and they overlap."""
 _NUM_QUANTILES = 400
 
 
@@ -95,7 +97,8 @@ def _save_metrics(path: Path, groups: Sequence[Sequence[Result]]) -> None:
                 for row, (result, colour) in enumerate(_coloured(group)):
                     axes.plot(result.intervals[metric], [row, row], color=colour)
                     axes.plot(result.metrics[metric], row, "o", color=colour, markersize=5)
-                positive = all(result.intervals[metric][0] > 0 for result in group)
-                scale = "log" if metric in _LOGARITHMIC and positive else "linear"
+                bounds = np.array([result.intervals[metric] for result in group])
+                is_wide = 0 < _LOG_RANGE * bounds.min() < bounds.max()
+                scale = "log" if metric in _LOGARITHMIC and is_wide else "linear"
                 axes.set(xlabel=label, xscale=scale, ylim=(len(group) - 0.5, -0.5))
                 axes.set_yticks(range(len(group)), [plain(result.label) for result in group])

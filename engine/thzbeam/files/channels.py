@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from thzbeam.arrays import Complexes
+from thzbeam.arrays import Complexes, Ints
 from thzbeam.errors import InputError
 from thzbeam.files.variables import SUFFIXES, read_variable
 
@@ -27,6 +27,8 @@ class Channels:
 
     values: Complexes
     """`(links, elements)` for an Airy profile, `(links, rx, tx)` for a UM-MIMO one."""
+    rows: Ints
+    """Each link's place among those of the file."""
     num_empty: int
     """How many all-zero links, such as users with no path, were left out."""
 
@@ -68,7 +70,7 @@ def read_channels(
         raise InputError(f"{path}: every channel is zero")
     matrices = _convert(matrices[has_signal], convention, kind)
     values = np.ascontiguousarray(matrices[:, 0] if kind == "airy" else matrices)
-    return Channels(values, int((~has_signal).sum()))
+    return Channels(values, np.flatnonzero(has_signal), int((~has_signal).sum()))
 
 
 def _check_axes(names: list[str], kind: str) -> None:

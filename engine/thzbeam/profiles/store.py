@@ -103,9 +103,12 @@ def profile_folders(profiles_dir: Path | None = None) -> dict[str, Path]:
 
 
 def load_profile(name_or_folder: str | Path, profiles_dir: Path | None = None) -> Profile[Any]:
-    """A profile by its name, or by the path of its folder."""
-    folders = profile_folders(profiles_dir)
-    folder = folders.get(str(name_or_folder), Path(name_or_folder))
+    """A profile by its name, or by the path of its folder. A `Path` is always a folder."""
+    folders, folder = profile_folders(profiles_dir), Path(name_or_folder)
+    if isinstance(name_or_folder, str) and (named := folders.get(name_or_folder)):
+        if (folder / MANIFEST).is_file() and not folder.samefile(named):
+            raise ProfileError(f"{folder} names two profiles; give ./{folder} or {named}")
+        folder = named
     if not folder.is_dir():
         raise UnknownNameError(
             f"no profile {name_or_folder}; give a profile's folder or one of {', '.join(folders)}"
