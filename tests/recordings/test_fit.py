@@ -169,6 +169,13 @@ def test_the_command_fits_files_and_the_seed_fixes_the_model(
     assert load_profile("profiles/lab") == profile
 
 
+def test_beams_that_are_never_heard_are_not_probed(record, quick_options):
+    sweeps_db, _ = record(1, num_sweeps=200)
+    sweeps_db[:, [3, 9, 15, 21]] = -np.inf  # All that the baseline would measure.
+    profile = measured.build_measured("deaf", Recordings.of(sweeps_db), quick_options(4))
+    assert not {3, 9, 15, 21} & set(profile.settings.probes)
+
+
 def test_probe_sweeps_may_lie_in_the_same_file(run, record, quick_options, monkeypatch):
     monkeypatch.setattr(measured, "FitOptions", quick_options)
     monkeypatch.setattr("thzbeam.parallel.usable_cores", lambda: 1)

@@ -77,7 +77,7 @@ TABLES = {
 }
 
 
-@pytest.mark.parametrize("widths", [(4,), None])
+@pytest.mark.parametrize("widths", [(4,), None, range(3, 99)])
 @pytest.mark.parametrize("name", TABLES)
 def test_a_table_reads_alike_however_it_was_saved(read, name, widths):
     np.testing.assert_array_equal(read(TABLES[name], widths), POWERS)

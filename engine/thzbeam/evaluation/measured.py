@@ -15,7 +15,7 @@ def nearest_neighbours(known_db: Floats, losses_db: Floats, asked_db: Floats, to
 
     Probes are compared in dB less their mean, and sweeps averaged as shares of their peak.
     """
-    floor_db = float(np.nanmin(known_db))
+    floor_db = float(np.nan_to_num(np.fmin.reduce(known_db, axis=None)))
     known, asked = (np.nan_to_num(x, nan=floor_db) for x in (known_db, asked_db))
     tree = KDTree(known - known.mean(axis=1, keepdims=True))
     _, rows = tree.query(asked - asked.mean(axis=1, keepdims=True), _NUM_NEIGHBOURS)

@@ -39,6 +39,7 @@ class Recordings:
         probes = sweeps if probes_db is None else np.asarray(probes_db, float)
         if sweeps.ndim != 2 or probes.ndim != 2 or len(sweeps) != len(probes):
             raise InputError(f"got shapes {sweeps.shape} and {probes.shape}; give a row a sweep")
+        sweeps, probes = (to_decibels(db, "db", "sweep {}".format) for db in (sweeps, probes))
         return cls(sweeps, probes, np.zeros(len(sweeps), int))
 
     def __len__(self) -> int:

@@ -20,6 +20,7 @@ from thzbeam.files.variables import SUFFIXES, Shape, read_variable
 
 Unit = Literal["db", "linear"]
 
+_FEW_WIDTHS = 3
 _UNIT_WORDS: dict[Unit, re.Pattern[str]] = {
     "db": re.compile(r"(?<![a-z])dbm?(?![a-z])"),
     "linear": re.compile(r"(?<![a-z])(linear|watts?|mw)(?![a-z])"),
@@ -84,7 +85,8 @@ def open_sweeps(
     notes = []
     columns = list(range(head.shape[1]))
     if options.columns is None:
-        wanted = None if options.transpose else widths
+        # Where almost any count would do, a count that fits vouches for no column.
+        wanted = None if options.transpose or len(widths or ()) > _FEW_WIDTHS else widths
         columns = beam_columns(head, grid.names, wanted, partial(_is_unwritten, path, grid))
         notes = _notes(head, grid.names, columns)
         if wanted is None and not options.transpose:
@@ -212,10 +214,14 @@ def _unit(words: str, head: NDArray[Any]) -> Unit | None:
 
 
 def _wrong_width(path: Path, shape: Shape, widths: Collection[int]) -> str:
-    wanted = " or ".join(map(str, widths)) if len(widths) < 4 else f"{min(widths)} to {max(widths)}"
+    wanted = (
+        " or ".join(map(str, widths))
+        if len(widths) <= _FEW_WIDTHS
+        else f"{min(widths)} to {max(widths)}"
+    )
     advice = "--columns FIRST:END picks the beams' columns"
     if shape[0] in widths and shape[1] == 2:
         advice = "pass --delimiter ';' for decimal commas, name the columns re,im, or --transpose"
-    elif shape[0] in widths and len(widths) < 4:
+    elif shape[0] in widths and len(widths) <= _FEW_WIDTHS:
         advice = "pass --transpose if each column is a sweep"
     return f"{path} has {shape[1]} values a sweep and the profile takes {wanted}; {advice}"

@@ -31,15 +31,20 @@ def choose_probes(
     rng: np.random.Generator,
     workers: Workers,
 ) -> list[int]:
-    """Rising column numbers. There is a search for each member of `effort`."""
-    even = evenly_spaced(num_probes, lessons.amplitude.shape[1])
-    if num_probes == lessons.amplitude.shape[1] or not effort.num_members:
-        return even
-    searches = enumerate(rng.spawn(effort.num_members))
+    """Rising column numbers. Each member of `effort` has a search, or two if they are short."""
+    is_dead = ~lessons.amplitude.any(axis=0)
+    count = max(num_probes, int((~is_dead).sum()))
+    columns = sorted(np.argsort(is_dead, kind="stable")[:count].tolist())
+    if num_probes == count:
+        return columns
+    lessons, even = lessons.columns(columns), evenly_spaced(num_probes, count)
+    is_short = 2 * num_probes * (count - num_probes) <= _MAX_TRIALS // 2
+    searches = enumerate(rng.spawn(effort.num_members * (2 if is_short else 1)))
     finalists = [even, *workers.map(partial(_search, lessons, even), searches)]
     # One seed for all, so that they meet the same sweeps and noise.
     judge = partial(_validate, lessons, effort.num_samples, int(rng.integers(2**32)))
-    return finalists[int(np.argmax(list(workers.map(judge, finalists))))]
+    best = finalists[int(np.argmax(list(workers.map(judge, finalists))))]
+    return [columns[place] for place in best]
 
 
 def _search(lessons: Lessons, start: list[int], task: tuple[int, np.random.Generator]) -> list[int]:
