@@ -41,7 +41,7 @@ def calibrate(
 
 
 def memorise(lessons: Lessons, rng: np.random.Generator) -> Memory:
-    """The recorded patterns, with radii that at most 1% of any kind of noise enters."""
+    """The recorded patterns, with radii that about 1% of the most alike kind of noise enters."""
     sample = lessons.rows(spread_rows(len(lessons), _MAX_PATTERNS))
     # A radio may report its floor as a number or as nothing.
     silent = np.where(sample.is_unheard, np.nan, sample.amplitude)
