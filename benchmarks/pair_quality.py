@@ -3,40 +3,29 @@
 Usage: python benchmarks/pair_quality.py [--links 600] [--seed 1] [--plot FILE] [PART ...]
 """
 
-import argparse
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from itertools import starmap
 from time import process_time
 from typing import Any
 
 import numpy as np
-from airy_quality import plot_reliability
+from quality import Experiment, options, run
 
-from thzbeam import Predictor, Profile, RadioModel, Round, Step, load_profile, play
+from thzbeam import Predictor, Profile, RadioModel, Scheme, load_profile, play
 from thzbeam.evaluation.builtin import builtin_entrant
-from thzbeam.evaluation.metrics import Score, summarise
 from thzbeam.evaluation.pair_links import PairLinks
 from thzbeam.evaluation.trials import Entrant, Trial
 from thzbeam.messages.pair import PairRequest
 from thzbeam.messages.pair_settings import PairSettings
-from thzbeam.parallel import open_workers
 from thzbeam.profiles.network import Network
 from thzbeam.schemes.airy.ampbt import FLOAT_FILE
 from thzbeam.schemes.pair.deployment import ends_of
 from thzbeam.schemes.pair.endpoint import PairEndpoint
+from thzbeam.schemes.protocol import Opened
 
 PARTS = ["main", "tree", "methods", "stress", "noise", "speed"]
 TARGETS = ((20, 16), (10, 16), (0, 32))
-COLUMNS = {
-    "mean_probes": ("Probes", ".1f"),
-    "mean_rounds": ("Rounds", ".1f"),
-    "within_1db": ("Within 1 dB", ".1%"),
-    "gain_ratio": ("Gain / exhaustive", ".3f"),
-    "mean_confidence": ("Mean confidence", ".3f"),
-    "confident_share": ("At 0.9 or above", ".1%"),
-    "confident_within_1db": ("Of those, right", ".1%"),
-}
 
 
 @dataclass(frozen=True)
@@ -48,22 +37,11 @@ class Asking:
     told: PairSettings | None = None
     """What the service believes of the arrays, where that differs from the truth."""
 
-    def __call__(self, profile: Profile[Any]) -> "Opening":
+    def __call__(self, profile: Profile[Any]) -> Scheme:
         served = replace(profile, settings=self.told or profile.settings)
         endpoint = PairEndpoint(Predictor([served]), served.name, **self.fields)
         endpoint.ends = ends_of(profile.settings)
-        return Opening(endpoint, self.first_layer_first)
-
-
-@dataclass(frozen=True)
-class Opening:
-    endpoint: PairEndpoint
-    first_layer_first: bool
-
-    def step(self, rounds: Sequence[Round]) -> Step:
-        if self.first_layer_first and not rounds:
-            return Step(self.endpoint.ends.first_layer())
-        return self.endpoint.step(rounds)
+        return Opened(endpoint, endpoint.ends.first_layer()) if self.first_layer_first else endpoint
 
 
 def reports(snr_db: float | None, *, hints: bool = True, report: Any = "power") -> RadioModel:
@@ -73,7 +51,7 @@ def reports(snr_db: float | None, *, hints: bool = True, report: Any = "power") 
 def experiments(
     profile: Profile[PairSettings],
 ) -> Iterator[tuple[str, str, Profile[Any], PairLinks, dict[str, Entrant]]]:
-    """The part that each belongs to, its condition, its profile, its links and its entrants."""
+    """The fields of each `Experiment`."""
     settings, links = profile.settings, PairLinks(profile.settings)
 
     def changed(**fields: Any) -> Profile[PairSettings]:
@@ -121,12 +99,6 @@ def experiments(
     yield "noise", "noise alone, no hints", profile, links, {"auto": unaided}
 
 
-def table_row(condition: str, name: str, scores: Sequence[Score]) -> str:
-    m = summarise(scores)
-    cells = (format(m[key], spec) if key in m else "-" for key, (_, spec) in COLUMNS.items())
-    return f"| {condition} | {name} | {' | '.join(cells)} |"
-
-
 def time_steps(profile: Profile[PairSettings], seed: int) -> None:
     """CPU per step over whole alignments, in turns with AMPBT-Net so that both meet one load."""
     predictor, network = Predictor([profile]), Network(load_profile("airy-paper").files[FLOAT_FILE])
@@ -153,31 +125,9 @@ def time_steps(profile: Profile[PairSettings], seed: int) -> None:
         )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=PARTS)
-    parser.add_argument("--links", type=int, default=600, help="half of them outside main")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--plot", type=Path)
-    args = parser.parse_args()
-    bundled = load_profile("umimo-256")
-    pooled: dict[str, list[Score]] = {"posterior": [], "first-layer": [], "incept-resnet": []}
-    header = ["Condition", "Scheme", *(name for name, _ in COLUMNS.values())]
-    print(f"| {' | '.join(header)} |\n|" + " --- |" * len(header))
-    with open_workers() as workers:
-        for number, (part, condition, profile, links, entrants) in enumerate(experiments(bundled)):
-            if part not in args.parts:
-                continue
-            count = args.links if part == "main" else args.links // 2
-            trial = Trial(profile, links, count, (args.seed, number))
-            for name, scores in trial.run(entrants, workers).items():
-                print(table_row(condition, name, scores), flush=True)
-                if part == "noise":
-                    print(f"highest confidence: {max(s.confidence for s in scores):.3f}")
-                pooled.get("posterior" if name.startswith("auto") else name, []).extend(scores)
-    if args.plot:
-        plot_reliability(args.plot, "Beam pairs, over all conditions", pooled)
-
-
 if __name__ == "__main__":
-    main()
+    args, bundled = options(__doc__, PARTS, links=600, seed=1), load_profile("umimo-256")
+    listed = starmap(Experiment, experiments(bundled))
+    run(listed, args, lambda name: "posterior" if name.startswith("auto") else name)
+    if "speed" in args.parts:
+        time_steps(bundled, args.seed)

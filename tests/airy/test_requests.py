@@ -132,6 +132,13 @@ def test_a_plane_wave_from_the_far_field_is_understood(airy, paper_deployment, s
     assert np.sin(from_powers.angle_rad) == pytest.approx(sine, abs=0.03)
 
 
+@pytest.mark.parametrize("floor_db", [-25, -40, -200, np.nan])
+def test_a_lone_loud_dft_beam_names_its_own_angle(airy, floor_db):
+    for beam in range(1, 254, 3):
+        answer = airy.airy_candidates(power_db=np.where(np.arange(255) == beam, 0, floor_db))
+        assert beam in [angle for angle, _, _ in indices(answer)]
+
+
 def test_repeating_a_probe_adds_no_confidence(airy):
     fields = {"probe_set": "compact", "probes": [3] * 64, "power_db": [-40.0] * 64}
     assert airy.airy_candidates(**fields).confidence < 0.1

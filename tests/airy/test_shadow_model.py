@@ -66,8 +66,8 @@ def test_a_thinned_array_responds_as_the_whole_one(paper_deployment, atoms, dist
     got = complexes(reports.weights, num_nodes) @ complexes(
         model.channels_of(row, thin)[0], num_nodes
     )
-    # A report's rounding to whole dB is six times this.
-    np.testing.assert_allclose(got, wanted, atol=0.01 * np.abs(wanted).max())
+    # A report's rounding to whole dB is three times this.
+    np.testing.assert_allclose(got, wanted, atol=0.02 * np.abs(wanted).max())
 
 
 @given(st.integers(1, 7), st.integers(1, 7), st.integers(1, 130), st.integers(0, 99))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from thzbeam import RadioModel, Step, Weights
 from thzbeam_client import ServiceUnavailableError
 from thzbeam_client.emulation.air import Air, Remote
-from thzbeam_client.emulation.gnb import Gnb
+from thzbeam_client.emulation.gnb import Gnb, Searches
 from thzbeam_client.emulation.scenario import Scenario
 from thzbeam_client.emulation.timeline import Run, Tally, Timeline, spells
 from thzbeam_client.emulation.trace import Trace
@@ -54,10 +54,10 @@ def air_on(trace):
     return Air(trace, trace.scenario.timing, RadioModel(None, "power"), np.random.default_rng(0))
 
 
-def played(trace, scheme, air=None):
+def played(trace, scheme, air=None, reopen=None):
     scenario = trace.scenario
     air = air or air_on(trace)
-    gnb = Gnb(air, Remote(air, scheme), Sweeps(), scenario.policy, 1)
+    gnb = Gnb(air, Searches(Remote(air, scheme), Sweeps(), reopen), scenario.policy, 1)
     gnb.run_until(scenario.duration_s)
     timeline = Timeline.of(gnb, trace, scenario.num_frames)
     tally = Tally()
@@ -101,6 +101,15 @@ def test_latency_is_measured_unless_it_is_stated():
         air.decide(Slow(), ())
     assert stated.now_s == 2e-3
     assert measured.now_s >= 0.03
+
+
+@pytest.mark.parametrize(("confidence", "sizes"), [(0.9, [4, 1, 2, 2]), (0.1, [4, 2, 4, 2])])
+def test_a_sure_training_chooses_the_next_ones_first_probes(confidence, sizes):
+    trace = Scripted(swaps)
+    air = air_on(trace)
+    played(trace, Sweeps(confidence=confidence), air, lambda rounds: rounds[0].probes[:2])
+    spans_s = [burst.end_s - burst.start_s for burst in air.bursts if burst.purpose == "train"]
+    assert np.round(np.array(spans_s) / 1e-4).tolist()[:4] == sizes
 
 
 def test_a_steady_link_is_trained_once_and_its_figures_add_up():

@@ -1,5 +1,6 @@
 """The gNB: it watches each link and mends it, knowing only what the UEs report."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Self
 
@@ -7,8 +8,9 @@ import numpy as np
 
 from thzbeam.arrays import Complexes, Floats, Ints
 from thzbeam.physics.beams import Beams
+from thzbeam.physics.radio import Round
 from thzbeam.schemes.loop import Outcome, play
-from thzbeam.schemes.protocol import Scheme
+from thzbeam.schemes.protocol import Opened, Scheme
 from thzbeam_client.emulation.air import Air, MovingRadio, Purpose
 from thzbeam_client.emulation.scenario import Policy
 from thzbeam_client.errors import ServiceUnavailableError
@@ -17,6 +19,16 @@ Action = Literal["recent", "train", "sweep", "offline"]
 """A recent beam was enough; the scheme ran; it was unsure; the service did not answer."""
 
 _MOST_MISSES = 5
+
+
+class Searches(NamedTuple):
+    """A gNB's ways to find a beam."""
+
+    scheme: Scheme
+    sweep: Scheme
+    """Needs no service: it stands in when `scheme` is unsure or out of reach."""
+    reopen: Callable[[Sequence[Round]], Beams] | None = None
+    """From the rounds that `scheme` asked for, the first probes of the link's next training."""
 
 
 class Event(NamedTuple):
@@ -52,6 +64,8 @@ class Served:
     """When each beam came into use."""
     runners_up: list[Beams] = field(default_factory=list)
     """The other candidates of the last training."""
+    opening: Beams | None = None
+    """The next training's first probes; after an unsure one, the scheme chooses them."""
     best_beam: Beams | None = None
     best_db: float = -np.inf
     """The highest report of late, which `best_beam` gave. It is slowly forgotten."""
@@ -89,14 +103,11 @@ class Served:
 class Gnb:
     """Looks after its UEs in turn, with one radio."""
 
-    def __init__(
-        self, air: Air, scheme: Scheme, sweep: Scheme, policy: Policy, num_ues: int
-    ) -> None:
-        """`sweep` needs no service: it stands in when `scheme` is unsure or out of reach."""
+    def __init__(self, air: Air, searches: Searches, policy: Policy, num_ues: int) -> None:
         self.air = air
         self.links = [Served(ue) for ue in range(num_ues)]
         self.events: list[Event] = []
-        self._scheme, self._sweep, self._policy = scheme, sweep, policy
+        self._searches, self._policy = searches, policy
         self._service_at_s = 0.0
 
     def run_until(self, time_s: float) -> None:
@@ -160,20 +171,24 @@ class Gnb:
 
     def _search(self, link: Served) -> list[Outcome]:
         """The scheme's outcome, the sweep's, or both."""
-        outcomes, policy = [], self._policy
+        outcomes, policy, (scheme, sweep, reopen) = [], self._policy, self._searches
+        opening, link.opening = link.opening, None
         if self.air.now_s >= self._service_at_s:
             try:
-                outcomes.append(self._play(link, self._scheme, "train"))
+                opened = Opened(scheme, opening) if opening else scheme
+                outcomes.append(self._play(link, opened, "train"))
                 self._note(link, "train")
             except ServiceUnavailableError:
                 self._service_at_s = self.air.now_s + policy.holdoff_s
         if not outcomes:
-            outcomes.append(self._play(link, self._sweep, "sweep"))
+            outcomes.append(self._play(link, sweep, "sweep"))
             self._note(link, "offline")
-        elif (confidence := outcomes[0].confidence) is not None and (
-            confidence < policy.min_confidence and self.air.now_s >= link.sweep_at_s
+        elif (trained := outcomes[0]).confidence is None or (
+            trained.confidence >= policy.min_confidence
         ):
-            outcomes.append(self._play(link, self._sweep, "sweep"))
+            link.opening = reopen(trained.rounds[: len(trained.steps) - 1]) if reopen else None
+        elif self.air.now_s >= link.sweep_at_s:
+            outcomes.append(self._play(link, sweep, "sweep"))
             link.sweep_at_s = self.air.now_s + policy.holdoff_s
             self._note(link, "sweep")
         return outcomes

@@ -18,7 +18,7 @@ from thzbeam.schemes.loop import play
 from thzbeam.schemes.pair.endpoint import PairEndpoint
 from thzbeam.schemes.protocol import Scheme
 from thzbeam_client.emulation.air import Air, MovingRadio, Remote
-from thzbeam_client.emulation.gnb import Gnb
+from thzbeam_client.emulation.gnb import Gnb, Searches
 from thzbeam_client.emulation.lineup import describe_radio, origin_of
 from thzbeam_client.emulation.scenario import Scenario
 from thzbeam_client.emulation.sweep import NarrowingSweep
@@ -104,10 +104,10 @@ class Emulation:
 
     def _gnb(self, contender: _Contender, trace: Trace, seed: int) -> Gnb:
         air = Air(trace, self.scenario.timing, contender.radio, np.random.default_rng([seed, 1]))
-        scheme = contender.scheme
+        searches = Searches(scheme := contender.scheme, self._sweep)
         if isinstance(scheme, AiryEndpoint | PairEndpoint):
-            scheme = Remote(air, scheme)
-        return Gnb(air, scheme, self._sweep, self.scenario.policy, trace.num_ues)
+            searches = Searches(Remote(air, scheme), self._sweep, scheme.reopen)
+        return Gnb(air, searches, self.scenario.policy, trace.num_ues)
 
     def _warm(self, trace: Trace) -> None:
         """Train once off the clock, so that fetching and building tables is not called latency."""

@@ -25,3 +25,14 @@ class Scheme(Protocol):
     """A way to find a beam. It keeps no state between steps and never sees the channel."""
 
     def step(self, rounds: Sequence[Round]) -> Step: ...
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A scheme whose first probes are given, and not its own."""
+
+    scheme: Scheme
+    opening: Beams
+
+    def step(self, rounds: Sequence[Round]) -> Step:
+        return self.scheme.step(rounds) if rounds else Step(self.opening)

@@ -23,6 +23,7 @@ _OUTSIDE = 0.05
 _BEYOND_COVERAGE = 1.3
 _PRIOR_CELLS = 1.5
 _SITE_REACH = 1.15
+_PLANE_WAVES = 0.002
 
 _Tiling = tuple[Floats, Ints, Floats, Floats]
 """Hypotheses, their places in the tiling, their prior chances, and their prior deviations."""
@@ -93,6 +94,7 @@ class Atoms:
         while (count := sum(self._columns(s, coarseness)[-1].sum() for s in _SHADOWS)) > MAX_ATOMS:
             coarseness *= 1.02 * np.sqrt(count / MAX_ATOMS)
         tiles = [self._tile(shadow, coarseness) for shadow in _SHADOWS]
+        tiles.append(self._plane_waves())
         if deployment.obstacles:
             tiles.append(self._site(deployment.obstacles, half_m, tiles[0]))
         rows, cells, chances, deviations = zip(*tiles, strict=True)
@@ -102,8 +104,8 @@ class Atoms:
         self.deviations = np.concatenate(deviations)
         self.starts = np.cumsum([0, *map(len, rows)])
         self.thinning = Thinning(self.aperture)
-        # The site's own kind comes last, and may light the whole array.
-        self._stretches = np.array([*(shadow.lit for shadow in _SHADOWS), (0.0, 1.0)])
+        # Plane waves and the site's own kind come last, and may light the whole array.
+        self._stretches = np.array([shadow.lit for shadow in _SHADOWS] + [(0.0, 1.0)] * 2)
 
     def directions(self, atoms: Ints) -> tuple[float, float]:
         """The sines between which the lit stretches see some atoms' receivers."""
@@ -117,6 +119,16 @@ class Atoms:
         """`(probes, atoms)`: what some atoms would report."""
         channels = model.channels_of(self.rows[atoms].astype(float), self.aperture)
         return np.asarray(np.abs(weights @ complexes(channels, weights.shape[1]).T))
+
+    def _plane_waves(self) -> _Tiling:
+        """One along each DFT beam. It leaves the other beams darker than any tile can."""
+        count, phase = self.aperture.num_elements, self.aperture.edge_phase_rad
+        rows = np.zeros((count, model.ROW_SIZE), np.float32)
+        rows[:, model.SINE], rows[:, model.CONSTANT] = np.linspace(-1, 1, count) * 0.99999, 1
+        deviations = np.zeros((count, model.NUM_PARAMETERS), np.float32)
+        deviations[:, [model.SINE, model.NEARNESS, model.LOG_LEVEL]] = 1 / count, 2 / phase, 1
+        cells = np.column_stack([np.arange(count), np.zeros(count)]).astype(np.int16)
+        return rows, cells, np.full(count, _PLANE_WAVES / count), deviations
 
     def _site(self, obstacles: Sequence[Obstacle], half_m: float, clear: _Tiling) -> _Tiling:
         """The clear tiling's receivers behind the shadow that the known obstacles cast.

@@ -132,6 +132,7 @@ def infer(sweep: Sweep, probe_set: ProbeSet) -> Belief:
 
     crowding = _CROWDING * np.sqrt(len(sweep.probes))
     seeds = pick_seeds(likely, scores, atoms.starts, atoms.cells, effort.num_seeds, crowding)
+    seeds = seeds[readings.allows(probe_set.table.amplitudes(sweep.probes, likely[seeds]), lit)]
     # A seed stands for the tiles next to it too.
     coverage = min(float(2 * odds[seeds].sum() / mass[-1]), 1.0)
     reports = readings.reports(probe_set.planes, lit)

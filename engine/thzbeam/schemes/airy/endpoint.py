@@ -16,6 +16,8 @@ from thzbeam.physics.radio import Round
 from thzbeam.schemes.airy.deployment import Deployment, deployment_of
 from thzbeam.schemes.protocol import Step
 
+_NUM_REOPENED = 10
+
 
 def deployment_at(endpoints: Endpoints, profile: str) -> Deployment:
     """The deployment behind one of the endpoints' profiles."""
@@ -60,6 +62,16 @@ class AiryEndpoint:
         answer = self.answer(rounds)
         next_probes = Codewords(self._table, np.array(answer.next_probes, int))
         return Step(next_probes, self.beams(answer), answer.confidence, sweep=True)
+
+    def reopen(self, rounds: Sequence[Round]) -> Beams:
+        """The probes with which to train the same link again, after a training's `rounds`.
+
+        A link that has moved a little is still lit by the compact probes that lit it best.
+        """
+        if self._fields["probe_set"] != "compact":
+            return rounds[0].probes
+        loudest = np.argsort(-np.concatenate([r.power_db for r in rounds]), kind="stable")
+        return Codewords(self._table, self.request(rounds)["probes"][loudest[:_NUM_REOPENED]])
 
     def beams(self, answer: AiryAnswer) -> Beams | None:
         """An answer's candidates as the array would radiate them."""

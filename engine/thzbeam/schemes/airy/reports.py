@@ -17,6 +17,7 @@ _MODEL_ERROR = 0.003
 _NEIGHBOURS = 4
 _LOUD = 4.0
 _QUIET = 0.3
+_SPILL = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,17 @@ class Readings:
         """Probes that stand out of the noise, or would if they had the `expected` amplitudes."""
         loud = self.values**2 >= min(_LOUD * self.noise, self.values.max() ** 2)
         return np.asarray(loud | (expected**2 > _QUIET * self.noise))
+
+    def allows(self, seeds: Floats, lit: Bools) -> Bools:
+        """Which columns of amplitudes leave the other probes as dark as they were; and the first.
+
+        A fit meets only the `lit` probes, so it could match them with a sidelobe and go unchecked.
+        """
+        sides = np.array([lit, ~lit], np.float32)
+        (bright, dark), (heard, quiet) = sides @ seeds**2, sides @ self.values**2
+        allowed = dark < bright * float(quiet / heard + _SPILL)
+        allowed[0] = True
+        return np.asarray(allowed)
 
     def reports(self, planes: Floats, lit: Bools) -> Reports:
         """For a probe set's weights. Probes that are not `lit` speak of the noise alone."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from thzbeam.messages.endpoints import Endpoints
 from thzbeam.messages.pair import PairAnswer, PairCandidate, PairProbe
+from thzbeam.physics.beams import Beams
 from thzbeam.physics.pairs import Pairs
 from thzbeam.physics.radio import Round
 from thzbeam.schemes.pair.deployment import served_ends
@@ -35,6 +36,10 @@ class PairEndpoint:
         answer = self.answer(rounds)
         probes = self._pairs(answer.next_probes) if answer.next_probes else None
         return Step(probes, self._pairs(answer.candidates), answer.confidence)
+
+    def reopen(self, rounds: Sequence[Round]) -> Beams:
+        """The probes with which to train the same link again: the same first ones."""
+        return rounds[0].probes
 
     def _pairs(self, pairs: Sequence[PairProbe | PairCandidate]) -> Pairs:
         return Pairs(
