@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from quality import Experiment, options, run
 
-from thzbeam import Predictor, Profile, RadioModel, Scheme, load_profile, play
+from thzbeam import Predictor, Profile, RadioModel, Scheme, load_profile
 from thzbeam.evaluation.builtin import builtin_entrant
 from thzbeam.evaluation.pair_links import PairLinks
 from thzbeam.evaluation.trials import Entrant, Trial
@@ -106,8 +106,8 @@ def time_steps(profile: Profile[PairSettings], seed: int) -> None:
     trial = Trial(profile, PairLinks(profile.settings), 50, seed)
     for snr_db, budget in TARGETS:
         scheme, numbers = PairEndpoint(predictor, profile.name, max_probes=budget), range(50)
-        radios = trial.radios(numbers, trial.draw(numbers), reports(snr_db))
-        played = [play(scheme, radio).rounds for radio in radios]
+        trainings = trial.played(scheme, numbers, trial.draw(numbers), reports(snr_db))
+        played = [outcome.rounds for outcome, _ in trainings]
         bodies = [scheme.request(rounds[:n]) for rounds in played for n in range(len(rounds) + 1)]
         spent_s = np.zeros(2)
         for _ in range(3):

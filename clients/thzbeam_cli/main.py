@@ -3,6 +3,7 @@
 import pkgutil
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -19,6 +20,22 @@ _EXTRAS = {
 }
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version  # Slow to import.
+
+        typer.echo(f"thzbeam {version('thzbeam')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    pass
+
+
 def create_app() -> typer.Typer:
     app = typer.Typer(
         help="Beam training for terahertz links.",
@@ -27,6 +44,7 @@ def create_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
+    app.callback()(_options)
     for module in pkgutil.iter_modules(commands.__path__):
         app.command()(getattr(import_module(f"{commands.__name__}.{module.name}"), module.name))
     return app

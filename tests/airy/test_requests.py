@@ -139,6 +139,16 @@ def test_a_lone_loud_dft_beam_names_its_own_angle(airy, floor_db):
         assert beam in [angle for angle, _, _ in indices(answer)]
 
 
+@pytest.mark.parametrize("beam", [0, 254])
+def test_a_sweep_that_no_channel_could_give_is_answered_without_trust(airy, beam):
+    # The two end beams are one beam, so only a faulty radio hears one without the other.
+    for floor_db, noise_db in product([-50, -2000], [None, -300]):
+        power_db = np.where(np.arange(255) == beam, 0, floor_db)
+        answer = airy.airy_candidates(power_db=power_db, noise_db=noise_db)
+        assert np.isfinite([c.score for c in answer.candidates]).all()
+        assert answer.confidence < 0.5
+
+
 def test_repeating_a_probe_adds_no_confidence(airy):
     fields = {"probe_set": "compact", "probes": [3] * 64, "power_db": [-40.0] * 64}
     assert airy.airy_candidates(**fields).confidence < 0.1

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from importlib.metadata import version
 
 import numpy as np
 import pytest
@@ -58,6 +59,10 @@ def test_the_demo_compares_both_papers_without_torch_and_keeps_what_is_there(tmp
     assert (tmp_path / "beam.png").read_text() == "mine"
     assert output["picture"] == str(tmp_path / "beam-2.png")
     assert imread(output["picture"]).std() > 0.1
+
+
+def test_the_version_is_the_installed_one():
+    assert run("--version").stdout == f"thzbeam {version('thzbeam')}\n"
 
 
 def test_a_scenario_gives_json_and_files_that_agree(service_url, scenario, tmp_path):

@@ -39,6 +39,12 @@ def other_day(bench, record):
     return beam_losses_db(sweeps_db), probes_db[:, bench.settings.probes], probes_db
 
 
+def test_auto_is_the_one_method(ask, other_day):
+    answers = [ask(power_db=other_day[1][0], method=name) for name in (None, "auto", "ensemble")]
+    assert answers[0] == answers[1] == answers[2]
+    assert answers[0].method == "ensemble"
+
+
 def test_it_halves_the_baselines_misses_on_a_noisier_day(model, record, other_day):
     losses_db, chosen_db, probes_db = other_day
     known_sweeps_db, known_probes_db = record(1)

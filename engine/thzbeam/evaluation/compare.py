@@ -17,7 +17,7 @@ from thzbeam.predictor import Predictor
 from thzbeam.profiles.store import Profile
 from thzbeam.progress import Track, silent
 from thzbeam.schemes.airy.endpoint import AiryEndpoint
-from thzbeam.schemes.loop import Outcome, play
+from thzbeam.schemes.loop import Outcome
 from thzbeam.schemes.pair.endpoint import PairEndpoint
 
 BUDGETS: Ints = np.unique(np.rint(2 ** np.arange(0, 24, 1 / 12)).astype(int))
@@ -103,9 +103,8 @@ def _play_batch(entrants: Mapping[str, Entrant], task: tuple[Trial, range]) -> d
         # Tables and kernels that are built on first use are no part of a scheme's compute time.
         if isinstance(scheme, AiryEndpoint | PairEndpoint):
             _warm(trial.profile)
-        play(scheme, next(trial.radios(numbers, links, entrant.radio)))
-        for radio, link in zip(trial.radios(numbers, links, entrant.radio), links, strict=True):
-            outcome = play(scheme, radio)
+        next(trial.played(scheme, numbers, links, entrant.radio))
+        for outcome, link in trial.played(scheme, numbers, links, entrant.radio):
             records[name].scores.append(score(outcome, link))
             records[name].gain_sums += gains_if_stopped(outcome, link, BUDGETS)
     return records

@@ -12,7 +12,7 @@ from thzbeam.parallel import IN_PROCESS, Workers
 from thzbeam.physics.radio import Link, Radio, RadioModel
 from thzbeam.profiles.store import Profile
 from thzbeam.progress import Track, silent
-from thzbeam.schemes.loop import play
+from thzbeam.schemes.loop import Outcome, play
 from thzbeam.schemes.protocol import Scheme
 
 SchemeFactory = Callable[[Profile[Any]], Scheme]
@@ -65,19 +65,19 @@ class Trial:
         """The links of one of `batches`."""
         return self.links(numbers, self._rng(0, numbers.start))
 
-    def radios(self, numbers: range, links: Sequence[Link], model: RadioModel) -> Iterator[Radio]:
-        """A fresh radio on each link, whose level and noise depend on the link's number alone."""
+    def played(
+        self, scheme: Scheme, numbers: range, links: Sequence[Link], model: RadioModel
+    ) -> Iterator[tuple[Outcome, Link]]:
+        """A training on each link, whose level and noise depend on the link's number alone."""
         for number, link in zip(numbers, links, strict=True):
-            yield Radio(link, model, self._rng(1, number))
+            yield play(scheme, Radio(link, model, self._rng(1, number))), link
 
     def _run_batch(self, entrants: Mapping[str, Entrant], numbers: range) -> dict[str, list[Score]]:
         links = self.draw(numbers)
         scores = {}
         for name, entrant in entrants.items():
-            scheme = entrant.make_scheme(self.profile)
-            radios = self.radios(numbers, links, entrant.radio)
-            pairs = zip(radios, links, strict=True)
-            scores[name] = [score(play(scheme, radio), link) for radio, link in pairs]
+            played = self.played(entrant.make_scheme(self.profile), numbers, links, entrant.radio)
+            scores[name] = [score(outcome, link) for outcome, link in played]
         return scores
 
     def _rng(self, *key: int) -> np.random.Generator:

@@ -1,6 +1,6 @@
 """`POST /measured/candidates`."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -8,6 +8,8 @@ from thzbeam.messages.base import Answer, Attributed, Decibels, Message, Profile
 from thzbeam.messages.measured_settings import MAX_BEAMS, MAX_PROBES
 
 DEFAULT_TOP = 3
+
+MeasuredMethod = Literal["auto", "ensemble"]
 
 _VALUES = Field(max_length=MAX_PROBES, fail_fast=True)
 _Top = Annotated[int, Field(ge=1, le=MAX_BEAMS)]
@@ -26,6 +28,7 @@ class MeasuredRequest(Message):
     top: Annotated[_Top, or_default(_Top)] = Field(
         DEFAULT_TOP, description="How many candidates to return."
     )
+    method: Annotated[MeasuredMethod, or_default(MeasuredMethod)] = "auto"
 
     @model_validator(mode="after")
     def _one_unit(self) -> Self:

@@ -23,7 +23,7 @@ _DECIMALS = 4
 class MeasuredResponder:
     """Answers from a profile fitted to recorded sweeps."""
 
-    methods = (METHOD,)
+    methods = ("auto", METHOD)
     probe_sets = ()
 
     def __init__(self, profile: Profile[MeasuredSettings]) -> None:

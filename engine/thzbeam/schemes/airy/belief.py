@@ -16,9 +16,6 @@ from thzbeam.schemes.airy.ripples import ripples
 from thzbeam.schemes.airy.shadow_inputs import Aperture, Reports
 from thzbeam.schemes.airy.sweep import Sweep
 
-SURE_DETECTION = 5.0
-"""The log odds of a signal that noise alone all but never reaches."""
-
 _NUM_STRAYS = 16
 _CROWDING = 0.15
 _MARGIN = 1.5

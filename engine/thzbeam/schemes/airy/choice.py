@@ -7,7 +7,7 @@ import numpy as np
 from thzbeam.arrays import Floats, Ints
 from thzbeam.compiled import kernel
 from thzbeam.messages.base import WITHIN_DB
-from thzbeam.schemes.airy.belief import SURE_DETECTION, Belief, ProbeSet
+from thzbeam.schemes.airy.belief import Belief, ProbeSet
 from thzbeam.schemes.airy.compact import NUM_OPENING, NUM_PER_SCAN
 from thzbeam.schemes.airy.planes import cross_powers
 
@@ -22,6 +22,7 @@ _SHORTFALL = 0.035
 _PATIENCE = 100
 _LEAST_BATCH = 8
 _STRONG_SNR = 250
+_DETECTED = 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +84,7 @@ def _scan(belief: Belief, measured: Ints, count: int) -> Ints:
     probes that it asks for would never look in that direction again.
     """
     due = NUM_OPENING + NUM_PER_SCAN
-    if belief.detection < SURE_DETECTION:
+    if belief.detection < _DETECTED:
         due = max(due, (len(measured) + count) // 2)
     elif belief.snr > _STRONG_SNR:
         return measured[:0]

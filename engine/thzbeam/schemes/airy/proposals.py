@@ -9,7 +9,7 @@ import numpy as np
 from thzbeam.arrays import Complexes, Floats, Ints
 from thzbeam.physics.codebook import dft_phases
 from thzbeam.schemes.airy.atoms import Atoms
-from thzbeam.schemes.airy.belief import DEEP, SURE_DETECTION, WIDE, Belief, ProbeSet
+from thzbeam.schemes.airy.belief import DEEP, WIDE, Belief, ProbeSet
 from thzbeam.schemes.airy.choice import CODEBOOK_SHARE, Offer, offer
 from thzbeam.schemes.airy.compact import PHASE_LEVELS
 from thzbeam.schemes.airy.deployment import Deployment
@@ -20,6 +20,8 @@ from thzbeam.schemes.airy.search import CodewordSearch
 # A further free beam is worth its probe if it adds this much to the expected gain.
 _LEAST_RISE = 0.005
 _SHADOW_DOUBT = 4.0
+# Log odds of a signal. Noise passes 0 about once in a thousand sweeps; trained links pass 14.
+_SURE_DETECTION = 8.0
 _NUM_RANKED = 64
 _CODEWORDS_PER_MODE = 8
 _BEAMS_PER_MODE = 8
@@ -54,7 +56,7 @@ class Proposal:
 
     def confidence(self, calibrated: float) -> float:
         """The chance of a good beam. Calibration alone would now and then take noise for signal."""
-        doubt = min(max(SURE_DETECTION - self.detection, -50), 50)
+        doubt = min(max(_SURE_DETECTION - self.detection, -50), 50)
         return calibrated * self.discount / (1 + exp(doubt))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,6 +38,15 @@ _BAD_PHASES = (
     "iq: the phases may be conjugated, drifting or referred to another element; "
     "check phase_reference and the radio's coherence"
 )
+
+
+class _Reading(NamedTuple):
+    """What a sweep gives if its phases are taken as they are."""
+
+    proposal: Proposal
+    confidence: float
+    corrupt: float
+    """The chance that flawed phases have spoilt it."""
 
 
 class AiryResponder:
@@ -113,18 +122,21 @@ class AiryResponder:
     ) -> dict[str, Any]:
         if request.phase_reference == "first":
             iq = self._proposer.matched.centred(iq)
-        answer, corrupt = self._trusting(request, iq, sweep.noise_power, wanted)
-        if corrupt < _SUSPICION:
-            return answer
-        is_auto = request.method == "auto"
-        for cause, mended in self._mendings(request, iq) if is_auto else ():
-            other, doubt = self._trusting(request, mended, sweep.noise_power, wanted)
-            if doubt < _TRUST and other["confidence"] > 0.8:
-                return other | {"warning": f"iq: {cause}; this answer makes up for it"}
-        if corrupt < _DISTRUST or not is_auto:
-            return answer | {"warning": _BAD_PHASES}
-        warning = f"{_BAD_PHASES}. This answer uses the powers alone"
-        return self._from_powers(request, sweep, wanted) | {"warning": warning}
+        reading, warning = self._trusting(request, iq, sweep.noise_power, wanted), None
+        if reading.corrupt >= _SUSPICION:
+            warning, is_auto = _BAD_PHASES, request.method == "auto"
+            for cause, mended in self._mendings(request, iq) if is_auto else ():
+                other = self._trusting(request, mended, sweep.noise_power, wanted)
+                if other.corrupt < _TRUST and other.confidence > 0.8:
+                    reading, warning = other, f"iq: {cause}; this answer makes up for it"
+                    break
+            if is_auto and reading.corrupt >= _DISTRUST:
+                warning = f"{_BAD_PHASES}. This answer uses the powers alone"
+                return self._from_powers(request, sweep, wanted) | {"warning": warning}
+        method = "ampbt" if request.method == "ampbt" else "matched"
+        candidates = self._candidates(request, reading.proposal, wanted)
+        answer = self._answer(method, candidates, reading.confidence)
+        return answer | {"warning": warning} if warning else answer
 
     def _mendings(self, request: AiryRequest, iq: Complexes) -> Iterator[tuple[str, Complexes]]:
         """The sweep as it would be without each of the mistakes that can be undone."""
@@ -137,21 +149,17 @@ class AiryResponder:
 
     def _trusting(
         self, request: AiryRequest, iq: Complexes, noise_power: float | None, wanted: Wanted
-    ) -> tuple[dict[str, Any], float]:
-        """The answer from a sweep's phases, and the chance that flawed phases have spoilt it."""
+    ) -> _Reading:
         match = self._proposer.match(iq, noise_power, wanted)
         if request.method == "ampbt":
             indices, scores = _likeliest(self._network.probabilities(iq), wanted)
-            method, proposal = "ampbt", self._proposer.checked(match, indices, scores, wanted)
+            proposal = self._proposer.checked(match, indices, scores, wanted)
         else:
-            method, proposal = "matched", self._proposer.from_match(match, wanted)
+            proposal = self._proposer.from_match(match, wanted)
         chance, corrupt = self._iq_calibration(proposal.features).tolist()
         # A radio with flawed phases has them on every sweep, so their signs weigh extra.
         wariness = _FREE_WARINESS if wanted.free else _WARINESS
-        confidence = proposal.confidence(chance / (1 + wariness * corrupt))
-        return self._answer(
-            method, self._candidates(request, proposal, wanted), confidence
-        ), corrupt
+        return _Reading(proposal, proposal.confidence(chance / (1 + wariness * corrupt)), corrupt)
 
     def _from_powers(self, request: AiryRequest, sweep: Sweep, wanted: Wanted) -> dict[str, Any]:
         probe_set = self._proposer.probe_sets[request.probe_set or "dft"]

@@ -171,7 +171,7 @@ def refine(
                 deviation = fit[_DEVIATIONS + p]
                 slope[p] = (fit[_MEANS + p] - fit[p]) / deviation if deviation else 0.0
                 cost += slope[p] ** 2 / 2
-            if cost > best + margin * (num_steps + 1 - number):
+            if min(cost, lowest) > best + margin * (num_steps + 1 - number):
                 fit[EVIDENCE] = -1e9
                 break
             if cost > lowest:

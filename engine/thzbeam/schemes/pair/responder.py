@@ -84,6 +84,10 @@ class PairResponder:
             "Reports in whole dB": {"measurements": reports, "power_step_db": 1, "noise_db": -80},
             "Nothing yet: the first probes": {},
             "Exact first-layer powers": first_layer,
+            "The closed form, on reports too coarse for it": {
+                "measurements": reports,
+                "method": "first-layer",
+            },
         }
         if self._incept:
             bodies["The paper's network"] = first_layer | {"method": "incept-resnet"}
