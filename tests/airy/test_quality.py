@@ -117,7 +117,7 @@ def test_spoilt_phases_get_no_confident_wrong_beam(
     airy, paper_deployment, unknown_links, spoiler, rng
 ):
     book, wrong, warned = paper_deployment.codebook, 0, 0
-    for link in unknown_links[:60]:
+    for link in unknown_links:
         iq = Radio(link, RadioModel(30.0), rng).measure(Codewords.all_of(paper_deployment.dft)).iq
         answer = airy.airy_candidates(iq=SPOILERS[spoiler](iq, rng), top=8)
         indices = np.ravel_multi_index(
@@ -126,5 +126,5 @@ def test_spoilt_phases_get_no_confident_wrong_beam(
         share = link.gains(Codewords(book, indices)).max() / link.exhaustive_gain
         wrong += answer.confidence >= 0.9 and share < 10**-0.1
         warned += answer.warning is not None
-    assert wrong <= 4
-    assert warned >= 10
+    assert wrong <= 5
+    assert warned >= 20

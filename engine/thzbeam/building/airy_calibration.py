@@ -114,7 +114,10 @@ def _corrupted(proposer: Proposer, iq: Complexes, rng: np.random.Generator) -> C
         iq * np.exp(1j * rng.choice([-1, 1]) * size_rad * np.arange(len(iq))),
         iq * np.exp(1j * np.cumsum(rng.normal(0, size_rad, len(iq)))),
     ]
-    return variants[rng.choice(4, p=[0.15, 0.1, 0.35, 0.4])]
+    spoilt = variants[rng.choice(4, p=[0.15, 0.2, 0.3, 0.35])]
+    # The responder tries to mend a sweep in both ways, so it meets the wrong mendings too.
+    mendings = [spoilt, spoilt.conj(), proposer.matched.centred(spoilt)]
+    return mendings[rng.choice(3, p=[0.7, 0.2, 0.1])]
 
 
 def _power_cases(

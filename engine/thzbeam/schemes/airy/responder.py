@@ -127,9 +127,8 @@ class AiryResponder:
             warning, is_auto = _BAD_PHASES, request.method == "auto"
             for cause, mended in self._mendings(request, iq) if is_auto else ():
                 other = self._trusting(request, mended, sweep.noise_power, wanted)
-                if other.corrupt < _TRUST and other.confidence > 0.8:
+                if other.corrupt < min(_TRUST, reading.corrupt) and other.confidence > 0.8:
                     reading, warning = other, f"iq: {cause}; this answer makes up for it"
-                    break
             if is_auto and reading.corrupt >= _DISTRUST:
                 warning = f"{_BAD_PHASES}. This answer uses the powers alone"
                 return self._from_powers(request, sweep, wanted) | {"warning": warning}
