@@ -11,7 +11,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 from scipy.special import expit
 
 from thzbeam.arrays import Floats, Ints
@@ -142,6 +141,8 @@ class Memory:
 
     @cached_property
     def _tree(self) -> Any:
+        from scipy.spatial import KDTree  # Large, and a worker may serve no measured profile.
+
         return KDTree(self.patterns)
 
 

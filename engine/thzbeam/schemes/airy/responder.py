@@ -33,7 +33,7 @@ _TRUST = 0.05
 _SUSPICION = 0.3
 _DISTRUST = 0.75
 _WARINESS = 1.5
-_FREE_WARINESS = 8.0  # A free beam follows flawed phases, and comes alone.
+_FREE_WARINESS = 14.0  # A free beam follows flawed phases, and comes alone.
 _BAD_PHASES = (
     "iq: the phases may be conjugated, drifting or referred to another element; "
     "check phase_reference and the radio's coherence"
