@@ -131,6 +131,7 @@ def _(size: int) -> Iterator[Job]:
     angles_rad = np.arcsin(np.linspace(-1, 1, size))
     book = AiryCodebook(scene.array, angles_rad, np.linspace(0.5, 5, 10), np.linspace(-5, 5, 51))
     channel = scene.channel([3.0, 0.4])
+    book.best(channel)  # Builds the tables, once for a codebook.
     yield lambda: book.best(channel)
 
 

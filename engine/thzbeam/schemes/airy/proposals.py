@@ -1,6 +1,6 @@
 """The beams that each method proposes, before their confidence is calibrated."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import erf, exp, prod, sqrt
 
@@ -23,6 +23,7 @@ _SHADOW_DOUBT = 4.0
 # Log odds of a signal. Noise passes 0 about once in a thousand sweeps; trained links pass 14.
 _SURE_DETECTION = 8.0
 _NUM_RANKED = 64
+_USUAL_ELEMENTS = 256
 _CODEWORDS_PER_MODE = 8
 _BEAMS_PER_MODE = 8
 # A mode gets no search of its own if a likelier one's phase conjugate serves it this well.
@@ -83,8 +84,11 @@ class Proposer:
     def probe_sets(self) -> dict[str, ProbeSet]:
         atoms = Atoms(self._deployment)
         dft, compact = (self.array.radiate(self.probe_phases[n]) for n in ("dft", "compact"))
+        # A larger array has more places where its lit stretch could be.
+        growth = max(sqrt(self.array.num_elements / _USUAL_ELEMENTS), 1)
+        wide = replace(WIDE, num_seeds=round(growth * WIDE.num_seeds))
         return {
-            "dft": ProbeSet(dft, atoms, WIDE, scans=False),
+            "dft": ProbeSet(dft, atoms, wide, scans=False),
             "compact": ProbeSet(compact, atoms, DEEP, scans=True),
         }
 
