@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 import pytest
 import scipy.io
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
@@ -175,6 +175,12 @@ def test_the_options_settle_what_their_messages_say(read):
     ]
 
 
+def test_an_empty_last_column_beside_an_index_is_not_guessed_at(tmp_path):
+    (tmp_path / "sweeps.csv").write_text("0,-1,-2,-3,\n1,-4,-5,-6,")
+    with pytest.raises(InputError, match=r"has 3 values a sweep .* --columns"):
+        values_of(tmp_path / "sweeps.csv")
+
+
 @given(
     values=arrays(
         float,
@@ -186,6 +192,8 @@ def test_the_options_settle_what_their_messages_say(read):
     has_index=st.booleans(),
 )
 def test_any_powers_survive_any_layout(tmp_path_factory, values, delimiter, has_header, has_index):
+    # Otherwise it is as well a table of three beams with a separator after each line.
+    assume(has_header or not has_index or np.isfinite(values[:, -1]).any())
     rows = [[*[i] * has_index, *(v if v == v else "" for v in r)] for i, r in enumerate(values)]
     rows = [[*["row"] * has_index, *HEADER.strip().split(",")]] * has_header + rows
     text = "\n".join(delimiter.join(map(str, row)) for row in rows)
