@@ -301,6 +301,14 @@ def test_matlab_objects_beside_the_sweeps_are_passed_over(tmp_path):
         np.testing.assert_array_equal(values_of(tmp_path / name, (6,)), sweeps)
 
 
+def test_an_oversized_v7_file_is_refused_before_it_is_loaded(tmp_path, monkeypatch):
+    scipy.io.savemat(tmp_path / "large.mat", {"sweeps": -np.ones((3, 4))}, do_compression=True)
+    monkeypatch.setattr("thzbeam.files.variables.MAX_VALUES", 11)
+    monkeypatch.setattr(scipy.io, "loadmat", lambda *_, **__: pytest.fail("it was loaded"))
+    with pytest.raises(InputError, match="holds 12 values; split it"):
+        values_of(tmp_path / "large.mat")
+
+
 def test_scipys_sample_of_a_real_v73_file_reads():
     path = scipy.io.matlab.__path__[0] + "/tests/data/testhdf5_7.4_GLNX86.mat"
     values = values_of(Path(path), (9,))

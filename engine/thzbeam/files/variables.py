@@ -54,8 +54,7 @@ def read_variable(
             listed = [f"{key[:40]!r} {v.shape}" for key, v in variables.items()][:_MAX_LISTED]
             raise InputError(f"{path} holds {', '.join(listed)}; choose one with {option} NAME")
         variable = variables[name]
-        if (size := prod(variable.shape)) > MAX_VALUES:
-            raise InputError(f"{path} holds {size:,} values; split it to {MAX_VALUES:,} a file")
+        _check_size(path, variable.shape)
         if 0 in variable.shape:
             raise InputError(f"{path} holds an empty array")
         return name, variable.load(), variable.column_names
@@ -77,6 +76,11 @@ def _readable(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is not readable as {kind} ({cause}); save it {advice}") from None
 
 
+def _check_size(path: Path, shape: Shape) -> None:
+    if prod(shape) > MAX_VALUES:
+        raise InputError(f"{path} holds {prod(shape):,} values; split it to {MAX_VALUES:,} a file")
+
+
 def _variables(path: Path, wanted: str | None) -> dict[str, Variable]:
     suffix = path.suffix.lower()
     if suffix in documents.SUFFIXES:
@@ -88,8 +92,11 @@ def _variables(path: Path, wanted: str | None) -> dict[str, Variable]:
         return _npz(path)
     if suffix != ".mat" or h5py.is_hdf5(path):
         return _hdf5(path)
-    # `whosmat` fails on a file with a MATLAB object in it, such as a string or a date, and
-    # `loadmat` warns of each one after the first.
+    # `whosmat` fails on a file with a MATLAB object in it, such as a string or a date, so that
+    # one's size is known only once it is loaded. `loadmat` warns of each object after the first.
+    with suppress(TypeError):
+        for _, shape, _ in scipy.io.whosmat(str(path)):
+            _check_size(path, shape)
     with warnings.catch_warnings(action="ignore", category=scipy.io.matlab.MatReadWarning):
         arrays = scipy.io.loadmat(str(path), spmatrix=False)
     return dict(pair for key, v in arrays.items() if key[0] != "_" for pair in _arrays_in(key, v))
